@@ -1,0 +1,94 @@
+# The programs are built where they lie when installed, so that srisk finds srisk-offline in both places.
+bin_PROGRAMS = bin/srisk
+noinst_LIBRARIES = libcommon.a libcli.a
+
+AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/predictor -DSYSCONFDIR='"$(sysconfdir)"' \
+	-DLOCALSTATEDIR='"$(localstatedir)"' $(COMMON_CFLAGS) $(PREDICTOR_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-math-errno $(WARNINGS)
+AM_LDFLAGS = -Wl,--as-needed
+COMMON = libcommon.a $(COMMON_LIBS) -lm
+
+libcommon_a_SOURCES = \
+	common/clock.c common/clock.h common/config.c common/config.h common/config_keys.c common/config_keys.h \
+	common/error.c common/error.h common/file.c common/file.h common/json.c common/json.h common/memory.c \
+	common/memory.h common/text.c common/text.h
+libcli_a_SOURCES = \
+	predictor/cli/command.c predictor/cli/command.h predictor/cli/command_table.c predictor/cli/command_table.h \
+	predictor/cli/sheet.c predictor/cli/sheet.h
+
+bin_srisk_SOURCES = \
+	predictor/cli/main.c
+bin_srisk_CPPFLAGS = $(AM_CPPFLAGS) -DBIN_TO_LIBEXEC="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)')\""
+bin_srisk_LDADD = libcli.a $(COMMON)
+
+if PREDICTOR
+pkglibexec_PROGRAMS = libexec/srisk/srisk-offline
+noinst_LIBRARIES += libpredictor.a libportable.a
+KERNELS = libportable.a
+PREDICTOR = libpredictor.a $(KERNELS) $(COMMON) $(PREDICTOR_LIBS) $(XGBOOST_LIBS) -lslurm
+
+libpredictor_a_SOURCES = \
+	predictor/base/cluster.c predictor/base/cluster.h predictor/base/map.c predictor/base/map.h \
+	predictor/base/pack.c predictor/base/pack.h predictor/base/parallel.c predictor/base/parallel.h \
+	predictor/base/program.c predictor/base/program.h predictor/base/progress.c predictor/base/progress.h \
+	predictor/base/random.h predictor/base/records.c predictor/base/records.h predictor/base/regex.c \
+	predictor/base/regex.h \
+	predictor/ingest/dump.c predictor/ingest/dump.h predictor/ingest/header.c predictor/ingest/header.h \
+	predictor/ingest/history.c predictor/ingest/history.h predictor/ingest/input.c predictor/ingest/input.h \
+	predictor/ingest/journal.c predictor/ingest/journal.h predictor/ingest/logfile.c predictor/ingest/logfile.h \
+	predictor/ingest/parser.c predictor/ingest/parser.h predictor/ingest/splitter.c predictor/ingest/splitter.h \
+	predictor/ingest/stamp.c predictor/ingest/stamp.h predictor/ingest/tally.c predictor/ingest/tally.h \
+	predictor/store/batch.c predictor/store/batch.h predictor/store/block.c predictor/store/block.h \
+	predictor/store/cursor.c predictor/store/cursor.h predictor/store/db.c predictor/store/db.h \
+	predictor/store/nodes.c predictor/store/nodes.h predictor/store/private.h predictor/store/retention.c \
+	predictor/store/retention.h predictor/store/shelf.c predictor/store/shelf.h predictor/store/staging.c \
+	predictor/store/staging.h predictor/store/store.c predictor/store/store.h predictor/store/tables.c \
+	predictor/events/census.c predictor/events/census.h predictor/events/field.c predictor/events/field.h \
+	predictor/events/grouping.c predictor/events/grouping.h predictor/events/health.c predictor/events/health.h \
+	predictor/events/miner.c predictor/events/miner.h predictor/events/pace.c predictor/events/pace.h \
+	predictor/events/rules.c predictor/events/rules.h predictor/events/shape.c predictor/events/shape.h \
+	predictor/events/stream.c predictor/events/stream.h predictor/events/timeline.c predictor/events/timeline.h \
+	predictor/events/vocabulary.c predictor/events/vocabulary.h predictor/events/window.c \
+	predictor/events/window.h \
+	predictor/slurm/accounting.c predictor/slurm/accounting.h predictor/slurm/compat.h \
+	predictor/slurm/controller.c predictor/slurm/controller.h predictor/slurm/convert.c predictor/slurm/convert.h \
+	predictor/slurm/hostlist.c predictor/slurm/hostlist.h \
+	predictor/decoder/attention.c predictor/decoder/attention.h predictor/decoder/decoder.c \
+	predictor/decoder/decoder.h predictor/decoder/dispatch.c predictor/decoder/generate.c \
+	predictor/decoder/generate.h predictor/decoder/kernels.h predictor/decoder/optimizer.c \
+	predictor/decoder/optimizer.h predictor/decoder/pass.c predictor/decoder/pass.h predictor/decoder/sequences.h \
+	predictor/learn/boost.c predictor/learn/boost.h predictor/learn/calibration.c predictor/learn/calibration.h \
+	predictor/learn/statistics.c predictor/learn/statistics.h predictor/learn/trees.c predictor/learn/trees.h \
+	predictor/risk/alarms.c predictor/risk/alarms.h predictor/risk/examples.c predictor/risk/examples.h \
+	predictor/risk/explain.c predictor/risk/explain.h predictor/risk/gate.c predictor/risk/gate.h \
+	predictor/risk/member.c predictor/risk/member.h predictor/risk/model.c predictor/risk/model.h \
+	predictor/risk/risk.c predictor/risk/risk.h predictor/risk/scorer.c predictor/risk/scorer.h \
+	predictor/risk/signs.c predictor/risk/signs.h predictor/risk/succession.c predictor/risk/succession.h \
+	predictor/risk/symbols.c predictor/risk/symbols.h predictor/risk/train.c predictor/risk/train.h \
+	predictor/pipeline/pipeline.c predictor/pipeline/pipeline.h
+
+libexec_srisk_srisk_offline_SOURCES = \
+	predictor/cli/forecast.c predictor/cli/import.c predictor/cli/offline.c predictor/cli/offline.h \
+	predictor/cli/parse.c predictor/cli/replay.c predictor/cli/train.c
+libexec_srisk_srisk_offline_LDADD = libcli.a $(PREDICTOR)
+
+# One source, once for each vector width.
+KERNEL_CFLAGS = $(AM_CFLAGS) -fopenmp-simd -ffp-contract=fast -fno-trapping-math
+libportable_a_SOURCES = predictor/decoder/kernels.c
+libportable_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_portable
+if X86_64
+noinst_LIBRARIES += libavx2.a libavx512.a
+KERNELS += libavx2.a libavx512.a
+libavx2_a_SOURCES = predictor/decoder/kernels.c
+libavx2_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx2 -mavx2 -mfma
+libavx512_a_SOURCES = predictor/decoder/kernels.c
+libavx512_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx512 -mavx512f -mavx512vl -mfma -mprefer-vector-width=512
+endif
+
+# Text that is compiled in, as C string literals.
+EMBEDDED = sql/store-1.sql predictor/events/default.rules
+BUILT_SOURCES = $(EMBEDDED:=.inc)
+CLEANFILES = $(BUILT_SOURCES)
+$(BUILT_SOURCES): %.inc: %
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
+endif

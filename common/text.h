@@ -1,0 +1,96 @@
+/* Borrowed text, the one string buffer, and making other people's text safe to show. */
+#pragma once
+
+#include "common/memory.h"
+
+#include <string.h>
+
+/* Bytes that belong to someone else. Not NUL-terminated. */
+struct span {
+    const char *at;
+    size_t len;
+};
+#define SPAN(literal) ((struct span){literal, sizeof(literal) - 1})
+/* The arguments of "%.*s". */
+#define SHOWN(span) (int)(span).len, (span).at
+
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, strlen(text)};
+}
+
+static inline struct span span_between(const char *from, const char *to)
+{
+    return (struct span){from, (size_t)(to - from)};
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+    return a.len == b.len && memcmp(a.at, b.at, a.len) == 0;
+}
+
+static inline void span_skip(struct span *text, size_t count)
+{
+    text->at += count;
+    text->len -= count;
+}
+
+/* Skips `prefix` if the text starts with it. */
+static inline bool span_eat(struct span *text, struct span prefix)
+{
+    if (text->len < prefix.len || memcmp(text->at, prefix.at, prefix.len) != 0)
+        return false;
+    span_skip(text, prefix.len);
+    return true;
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/* Takes a decimal number of `least` to `most` (at most 18) digits. On failure the text stays as it was. */
+static inline bool span_number(struct span *text, size_t least, size_t most, int64_t *number)
+{
+    size_t n = 0;
+    for (*number = 0; n < most && n < text->len && is_digit(text->at[n]); n++)
+        *number = *number * 10 + (text->at[n] - '0');
+    if (n < least)
+        return false;
+    span_skip(text, n);
+    return true;
+}
+
+int span_compare(struct span a, struct span b);
+bool span_is(struct span text, const char *word); /* in any letter case */
+bool span_contains(struct span text, struct span part);
+struct span span_trim(struct span text);
+/* Takes the text up to `separator`, or all of it, and skips the separator. */
+struct span span_cut(struct span *text, char separator);
+char *span_copy(struct span text) __attribute__((returns_nonnull));
+
+/* Empty when zeroed; release with AUTO(free) or free(buf.at). Always NUL-terminated after an addition. */
+typedef ARRAY(char) buffer;
+void buffer_add(buffer *buf, const void *bytes, size_t len);
+void buffer_printf(buffer *buf, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *buffer_text(const buffer *buf); /* never NULL */
+struct span buffer_span(const buffer *buf);
+
+/* Adds the text as valid UTF-8 with no control characters: any other byte is written as \xNN. */
+void buffer_add_printable(buffer *buf, struct span text);
+
+char *string_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Finds what a mistyped word was meant to be: offer each candidate, then append suggestion_text() to the message. */
+struct suggestion {
+    const char *typed, *best;
+    size_t distance;
+    char text[96];
+};
+void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+const char *suggestion_text(struct suggestion *suggestion); /* "; did you mean X?", or "" */

@@ -1,0 +1,17 @@
+/* Shows on standard error how far a long job has come, and how long it has left. Any thread may advance it. */
+#pragma once
+
+#include "common/clock.h"
+
+#include <pthread.h>
+
+struct progress {
+    const char *what;
+    size_t total, done;
+    usec started, shown;
+    pthread_mutex_t lock;
+};
+
+void progress_start(struct progress *progress, const char *what, size_t total);
+/* `loss` is shown unless it is NaN. */
+void progress_advance(struct progress *progress, double loss);

@@ -1,0 +1,143 @@
+#include "risk/member.h"
+
+#include "base/random.h"
+#include "decoder/optimizer.h"
+#include "learn/boost.h"
+
+/* Of the windows that a decoder is shown: the share that come before a failure, and the share of the others that end
+ * in a sign. */
+#define FAILING_SHARE 0.25
+#define SIGN_SHARE 0.7
+/* The trees see at most about this many rows that end in a sign, and this many that do not. */
+enum { SIGN_ROWS = 40000, OTHER_ROWS = 8000 };
+static double tune(const char *name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; }
+
+static const struct event *last_event(const struct examples *examples, const struct example *example)
+{
+    return &examples->events.at[examples->serials.at[example->first + example->len - 1]];
+}
+
+static bool ends_in_sign(const struct member *member, const struct lesson *lesson, const struct example *example)
+{
+    return signs_has(&member->signs, lesson->model->vocabulary, last_event(lesson->examples, example)->token);
+}
+
+/* A storm gives thousands of windows that are much the same. Weighting by what a window holds, and never by its label,
+ * leaves the probabilities as they are. */
+static double novelty(const struct examples *examples, const struct example *example)
+{
+    return 1 / (1 + last_event(examples, example)->crowd / 20.0);
+}
+
+static bool grow_trees(struct member *member, const struct lesson *lesson, struct error *err)
+{
+    const struct examples *examples = lesson->examples;
+    AUTO(table) struct table table = {signs_features(&member->signs)};
+    AUTO(free) float *row = NEW(float, table.features);
+    AUTO(free) window events = {0};
+    struct random random = {lesson->seed};
+    double totals[2] = {0};
+    EACH (index, lesson->chosen)
+        totals[ends_in_sign(member, lesson, &examples->list.at[*index])] += novelty(examples, &examples->list.at[*index]);
+    EACH (index, lesson->chosen) {
+        const struct example *example = &examples->list.at[*index];
+        bool sign = ends_in_sign(member, lesson, example), fails = example->failure != NONE;
+        double kept = fails ? 1 : novelty(examples, example) * fmin(1, (sign ? SIGN_ROWS : OTHER_ROWS) / totals[sign]);
+        if (random_unit(&random) >= kept)
+            continue;
+        examples_window(examples, example, &events);
+        signs_describe(&member->signs, lesson->model->vocabulary, &events, example->offences, row);
+        table_add(&table, row, fails, (float)(novelty(examples, example) / kept));
+    }
+    struct growing growing = {.classes = 2, .rounds = (unsigned)tune("ROUNDS",150), .depth = (unsigned)tune("DEPTH",4), .rate = tune("ETA",0.1), .row_share = tune("ROWS",0.8), .feature_share = tune("COLS",0.5),
+                              .least_weight = tune("MCW",1), .shrinkage = tune("LAMBDA",5), .seed = lesson->seed, .threads = 1};
+    return boost(&table, &growing, &member->trees, NULL, err);
+}
+
+/* Returns the running total of each chosen example's chance of being drawn, and sets the member's shift. */
+static double *weigh_examples(struct member *member, const struct lesson *lesson)
+{
+    const struct examples *examples = lesson->examples;
+    double totals[2][2] = {{1e-9, 1e-9}, {1e-9, 1e-9}}; /* [fails][ends in a sign] */
+    EACH (index, lesson->chosen) {
+        const struct example *example = &examples->list.at[*index];
+        totals[example->failure != NONE][ends_in_sign(member, lesson, example)] += novelty(examples, example);
+    }
+    double sign = CLAMP(totals[0][0] / totals[0][1] * SIGN_SHARE / (1 - SIGN_SHARE), 1, 1000);
+    double odds = (totals[1][0] + sign * totals[1][1]) / (totals[0][0] + sign * totals[0][1]);
+    double fs = tune("FS", FAILING_SHARE);
+    double failing = CLAMP(fs / (1 - fs) / odds, 1, 1000), sum = 0;
+    double *running = NEW(double, lesson->chosen.len);
+    for (size_t i = 0; i < lesson->chosen.len; i++) {
+        const struct example *example = &examples->list.at[lesson->chosen.at[i]];
+        running[i] = sum += novelty(examples, example) * (ends_in_sign(member, lesson, example) ? sign : 1) *
+                            (example->failure != NONE ? failing : 1);
+    }
+    member->shift = (float)-log(failing);
+    return running;
+}
+
+static size_t draw(const double *running, size_t count, struct random *random)
+{
+    double target = random_unit(random) * running[count - 1];
+    size_t low = 0;
+    for (size_t high = count - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (running[middle] <= target)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void add_example(const struct member *member, const struct lesson *lesson, const struct example *example, window *events,
+                        struct random *random, struct sequences *batch)
+{
+    examples_window(lesson->examples, example, events);
+    /* Events that are no sign are dropped at random, so that a decoder cannot learn a window by them. */
+    double drop = tune("DROP", 0.5);
+    FILTER(event, *events, event == &LAST(*events) || signs_has(&member->signs, lesson->model->vocabulary, event->token) || random_unit(random) >= drop);
+    /* Some windows end in bare symbols, as a forecast does. Their risk is not what scoring would ask. */
+    size_t plain = random_below(random, 10) ? 0 : 1 + random_below(random, events->len);
+    symbols_encode(&lesson->model->symbols, events->at, events->len, example->next, plain, batch);
+    usec lead = examples_lead(lesson->examples, example);
+    for (size_t h = 0; h < HORIZONS; h++) {
+        bool asked = !plain && (h == WITHIN_A_DAY || lead <= horizons[h + 1]);
+        PUSH(batch->risks, asked ? (float)(lead <= horizons[h]) : NO_RISK);
+    }
+}
+
+static void train_decoder(struct member *member, const struct lesson *lesson, struct learning_curve *curve)
+{
+    const struct config *config = lesson->config;
+    struct decoder_shape shape = symbols_shape(&lesson->model->symbols, config);
+    member->decoder = decoder_new(&shape, lesson->seed);
+    AUTO(optimizer) struct optimizer *optimizer =
+        optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, tune("WD",0.1), tune("NW",0.3)});
+    AUTO(free) double *running = weigh_examples(member, lesson);
+    AUTO(sequences) struct sequences batch = {0};
+    AUTO(free) window events = {0};
+    struct random random = {lesson->seed};
+    size_t tenth = MAX(config->steps / 10, 1);
+    for (size_t step = 0; step < config->steps; step++) {
+        sequences_reset(&batch);
+        while (batch.ends.len < config->batch) {
+            uint32_t index = lesson->chosen.at[draw(running, lesson->chosen.len, &random)];
+            add_example(member, lesson, &lesson->examples->list.at[index], &events, &random, &batch);
+        }
+        struct loss loss = optimizer_step(optimizer, &batch);
+        curve->first += step < tenth ? loss.next / (double)tenth : 0;
+        curve->last += step + tenth >= config->steps ? loss.next / (double)tenth : 0;
+        progress_advance(lesson->progress, loss.next + loss.risk);
+    }
+}
+
+bool member_train(struct member *member, const struct lesson *lesson, struct learning_curve *curve, struct error *err)
+{
+    signs_choose(&member->signs, lesson->examples, &lesson->chosen, lesson->model->vocabulary);
+    train_decoder(member, lesson, curve);
+    if (!isfinite(curve->last))
+        return FAIL(err, "training diverged; lower LearningRate");
+    return grow_trees(member, lesson, err);
+}

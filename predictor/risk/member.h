@@ -1,0 +1,21 @@
+/* Trains one member of a model on some of the examples. */
+#pragma once
+
+#include "base/progress.h"
+#include "risk/model.h"
+
+struct lesson {
+    const struct config *config;
+    const struct model *model; /* for its vocabulary and symbols */
+    const struct examples *examples;
+    id_list chosen; /* the indices of the examples to learn from */
+    uint64_t seed;
+    struct progress *progress; /* advanced once for each step */
+};
+
+/* The mean next-event loss over the first and the last tenth of the steps. */
+struct learning_curve {
+    double first, last;
+};
+
+bool member_train(struct member *member, const struct lesson *lesson, struct learning_curve *curve, struct error *err);

@@ -1,0 +1,60 @@
+#include "risk/scorer.h"
+
+struct scorer {
+    const struct model *model;
+    struct pass *pass;
+    struct sequences batch;
+    float_list row;
+};
+
+struct scorer *scorer_new(const struct model *model)
+{
+    struct scorer *scorer = NEW(struct scorer, 1);
+    *scorer = (struct scorer){model, pass_new()};
+    return scorer;
+}
+
+void scorer_free(struct scorer *scorer)
+{
+    pass_free(scorer->pass);
+    sequences_clear(&scorer->batch);
+    free(scorer->row.at);
+    free(scorer);
+}
+
+float opinion_score(const struct opinion *opinion)
+{
+    return (opinion->trees + opinion->decoder[WITHIN_A_DAY]) / 2;
+}
+
+struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count, const window *events, float offences)
+{
+    const struct model *model = scorer->model;
+    struct opinion opinion = {0};
+    sequences_reset(&scorer->batch);
+    symbols_encode(&model->symbols, events->at, events->len, NONE, 0, &scorer->batch);
+    for (const struct member *member = model->members.at + first; member < model->members.at + first + count; member++) {
+        float margin;
+        EXTEND(scorer->row, member->trees.features);
+        signs_describe(&member->signs, model->vocabulary, events, offences, scorer->row.at);
+        trees_predict(&member->trees, scorer->row.at, &margin);
+        opinion.trees += margin / (float)count;
+        const float *logits = pass_risks(scorer->pass, member->decoder, &scorer->batch);
+        for (size_t h = 0; h < HORIZONS; h++)
+            opinion.decoder[h] += (logits[h] + (h == WITHIN_A_DAY ? member->shift : 0)) / (float)count;
+    }
+    return opinion;
+}
+
+struct risk scorer_score(struct scorer *scorer, const window *events, float offences)
+{
+    const struct model *model = scorer->model;
+    struct opinion opinion = {-INFINITY, {-INFINITY, -INFINITY, -INFINITY, -INFINITY}};
+    if (events->len)
+        opinion = scorer_consult(scorer, 0, model->members.len, events, offences);
+    struct risk risk = {.score = opinion_score(&opinion)};
+    risk.within[WITHIN_A_DAY] = calibration_apply(&model->calibrations[WITHIN_A_DAY], risk.score);
+    for (size_t h = WITHIN_A_DAY; h--;)
+        risk.within[h] = risk.within[h + 1] * calibration_apply(&model->calibrations[h], opinion.decoder[h]);
+    return risk;
+}
