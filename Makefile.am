@@ -9,40 +9,51 @@ AM_LDFLAGS = -Wl,--as-needed
 COMMON = libcommon.a $(COMMON_LIBS) -lm
 
 libcommon_a_SOURCES = \
-	common/clock.c common/clock.h common/config.c common/config.h common/config_keys.c common/config_keys.h \
-	common/error.c common/error.h common/file.c common/file.h common/json.c common/json.h common/memory.c \
-	common/memory.h common/text.c common/text.h
+	common/client.c common/client.h common/clock.c common/clock.h common/config.c common/config.h \
+	common/config_keys.c common/config_keys.h common/error.c common/error.h common/file.c common/file.h \
+	common/json.c common/json.h common/memory.c common/memory.h common/optin.c common/optin.h common/text.c \
+	common/text.h common/wire.c common/wire.h
 libcli_a_SOURCES = \
 	predictor/cli/command.c predictor/cli/command.h predictor/cli/command_table.c predictor/cli/command_table.h \
-	predictor/cli/sheet.c predictor/cli/sheet.h
+	predictor/cli/sheet.c predictor/cli/sheet.h predictor/cli/show.c predictor/cli/show.h
 
 bin_srisk_SOURCES = \
 	predictor/cli/main.c
 bin_srisk_CPPFLAGS = $(AM_CPPFLAGS) -DBIN_TO_LIBEXEC="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)')\""
 bin_srisk_LDADD = libcli.a $(COMMON)
 
+plugindir = $(pkglibdir)
+plugin_PROGRAMS = spank_srisk.so
+spank_srisk_so_SOURCES = \
+	spank/job_script.c spank/options.c spank/plugin.c spank/plugin.h spank/report.c spank/slurmd.c spank/step.c
+spank_srisk_so_LDFLAGS = $(AM_LDFLAGS) -shared
+spank_srisk_so_LDADD = $(COMMON)
+
 if PREDICTOR
+sbin_PROGRAMS = sbin/sriskd
 pkglibexec_PROGRAMS = libexec/srisk/srisk-offline
 noinst_LIBRARIES += libpredictor.a libportable.a
 KERNELS = libportable.a
 PREDICTOR = libpredictor.a $(KERNELS) $(COMMON) $(PREDICTOR_LIBS) $(XGBOOST_LIBS) -lslurm
 
 libpredictor_a_SOURCES = \
-	predictor/base/cluster.c predictor/base/cluster.h predictor/base/map.c predictor/base/map.h \
-	predictor/base/pack.c predictor/base/pack.h predictor/base/parallel.c predictor/base/parallel.h \
-	predictor/base/program.c predictor/base/program.h predictor/base/progress.c predictor/base/progress.h \
-	predictor/base/random.h predictor/base/records.c predictor/base/records.h predictor/base/regex.c \
-	predictor/base/regex.h \
-	predictor/ingest/dump.c predictor/ingest/dump.h predictor/ingest/header.c predictor/ingest/header.h \
-	predictor/ingest/history.c predictor/ingest/history.h predictor/ingest/input.c predictor/ingest/input.h \
-	predictor/ingest/journal.c predictor/ingest/journal.h predictor/ingest/logfile.c predictor/ingest/logfile.h \
-	predictor/ingest/parser.c predictor/ingest/parser.h predictor/ingest/splitter.c predictor/ingest/splitter.h \
-	predictor/ingest/stamp.c predictor/ingest/stamp.h predictor/ingest/tally.c predictor/ingest/tally.h \
+	predictor/base/action.c predictor/base/action.h predictor/base/cluster.c predictor/base/cluster.h \
+	predictor/base/map.c predictor/base/map.h predictor/base/pack.c predictor/base/pack.h \
+	predictor/base/parallel.c predictor/base/parallel.h predictor/base/program.c predictor/base/program.h \
+	predictor/base/progress.c predictor/base/progress.h predictor/base/random.h predictor/base/records.c \
+	predictor/base/records.h predictor/base/regex.c predictor/base/regex.h \
+	predictor/ingest/dump.c predictor/ingest/dump.h predictor/ingest/follow.c predictor/ingest/follow.h \
+	predictor/ingest/header.c predictor/ingest/header.h predictor/ingest/history.c predictor/ingest/history.h \
+	predictor/ingest/input.c predictor/ingest/input.h predictor/ingest/journal.c predictor/ingest/journal.h \
+	predictor/ingest/logfile.c predictor/ingest/logfile.h predictor/ingest/parser.c predictor/ingest/parser.h \
+	predictor/ingest/splitter.c predictor/ingest/splitter.h predictor/ingest/stamp.c predictor/ingest/stamp.h \
+	predictor/ingest/strand.c predictor/ingest/strand.h predictor/ingest/tally.c predictor/ingest/tally.h \
 	predictor/store/batch.c predictor/store/batch.h predictor/store/block.c predictor/store/block.h \
 	predictor/store/cursor.c predictor/store/cursor.h predictor/store/db.c predictor/store/db.h \
-	predictor/store/nodes.c predictor/store/nodes.h predictor/store/private.h predictor/store/retention.c \
-	predictor/store/retention.h predictor/store/shelf.c predictor/store/shelf.h predictor/store/staging.c \
-	predictor/store/staging.h predictor/store/store.c predictor/store/store.h predictor/store/tables.c \
+	predictor/store/ledger.c predictor/store/ledger.h predictor/store/nodes.c predictor/store/nodes.h \
+	predictor/store/private.h predictor/store/retention.c predictor/store/retention.h predictor/store/shelf.c \
+	predictor/store/shelf.h predictor/store/staging.c predictor/store/staging.h predictor/store/store.c \
+	predictor/store/store.h predictor/store/tables.c \
 	predictor/events/census.c predictor/events/census.h predictor/events/field.c predictor/events/field.h \
 	predictor/events/grouping.c predictor/events/grouping.h predictor/events/health.c predictor/events/health.h \
 	predictor/events/miner.c predictor/events/miner.h predictor/events/pace.c predictor/events/pace.h \
@@ -52,25 +63,37 @@ libpredictor_a_SOURCES = \
 	predictor/events/window.h \
 	predictor/slurm/accounting.c predictor/slurm/accounting.h predictor/slurm/compat.h \
 	predictor/slurm/controller.c predictor/slurm/controller.h predictor/slurm/convert.c predictor/slurm/convert.h \
-	predictor/slurm/hostlist.c predictor/slurm/hostlist.h \
+	predictor/slurm/execute.c predictor/slurm/execute.h predictor/slurm/hostlist.c predictor/slurm/hostlist.h \
 	predictor/decoder/attention.c predictor/decoder/attention.h predictor/decoder/decoder.c \
 	predictor/decoder/decoder.h predictor/decoder/dispatch.c predictor/decoder/generate.c \
 	predictor/decoder/generate.h predictor/decoder/kernels.h predictor/decoder/optimizer.c \
 	predictor/decoder/optimizer.h predictor/decoder/pass.c predictor/decoder/pass.h predictor/decoder/sequences.h \
 	predictor/learn/boost.c predictor/learn/boost.h predictor/learn/calibration.c predictor/learn/calibration.h \
 	predictor/learn/statistics.c predictor/learn/statistics.h predictor/learn/trees.c predictor/learn/trees.h \
-	predictor/risk/alarms.c predictor/risk/alarms.h predictor/risk/examples.c predictor/risk/examples.h \
+	predictor/risk/alarm.c predictor/risk/alarm.h predictor/risk/examples.c predictor/risk/examples.h \
 	predictor/risk/explain.c predictor/risk/explain.h predictor/risk/gate.c predictor/risk/gate.h \
 	predictor/risk/member.c predictor/risk/member.h predictor/risk/model.c predictor/risk/model.h \
 	predictor/risk/risk.c predictor/risk/risk.h predictor/risk/scorer.c predictor/risk/scorer.h \
 	predictor/risk/signs.c predictor/risk/signs.h predictor/risk/succession.c predictor/risk/succession.h \
 	predictor/risk/symbols.c predictor/risk/symbols.h predictor/risk/train.c predictor/risk/train.h \
-	predictor/pipeline/pipeline.c predictor/pipeline/pipeline.h
+	predictor/risk/trial.c predictor/risk/trial.h \
+	predictor/policy/deciding.h predictor/policy/drains.c predictor/policy/jobs.c predictor/policy/memory.c \
+	predictor/policy/memory.h predictor/policy/policy.c predictor/policy/policy.h \
+	predictor/pipeline/pipeline.c predictor/pipeline/pipeline.h \
+	predictor/query/nodes.c predictor/query/query.c predictor/query/query.h
 
 libexec_srisk_srisk_offline_SOURCES = \
-	predictor/cli/forecast.c predictor/cli/import.c predictor/cli/offline.c predictor/cli/offline.h \
-	predictor/cli/parse.c predictor/cli/replay.c predictor/cli/train.c
+	predictor/cli/backup.c predictor/cli/forecast.c predictor/cli/import.c predictor/cli/offline.c \
+	predictor/cli/offline.h predictor/cli/parse.c predictor/cli/replay.c predictor/cli/stored.c \
+	predictor/cli/train.c
 libexec_srisk_srisk_offline_LDADD = libcli.a $(PREDICTOR)
+
+sbin_sriskd_SOURCES = \
+	predictor/daemon/actor.c predictor/daemon/daemon.h predictor/daemon/intake.c predictor/daemon/main.c \
+	predictor/daemon/reports.c predictor/daemon/requests.c predictor/daemon/retention.c predictor/daemon/server.c \
+	predictor/daemon/server.h predictor/daemon/slurm_link.c predictor/daemon/status.c predictor/daemon/worker.c \
+	predictor/daemon/worker.h
+sbin_sriskd_LDADD = $(PREDICTOR)
 
 # One source, once for each vector width.
 KERNEL_CFLAGS = $(AM_CFLAGS) -fopenmp-simd -ffp-contract=fast -fno-trapping-math
@@ -86,7 +109,7 @@ libavx512_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx512 -mavx512f -mavx51
 endif
 
 # Text that is compiled in, as C string literals.
-EMBEDDED = sql/store-1.sql predictor/events/default.rules
+EMBEDDED = sql/store-1.sql sql/actions-1.sql predictor/events/default.rules
 BUILT_SOURCES = $(EMBEDDED:=.inc)
 CLEANFILES = $(BUILT_SOURCES)
 $(BUILT_SOURCES): %.inc: %

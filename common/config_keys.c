@@ -41,7 +41,7 @@ const struct key config_keys[] = {
     {"MaxDrainPercent", KEY_REAL, AT(max_drain_percent), "1", 0, 100},
     {"MaxDrainsPerHour", KEY_COUNT, AT(max_drains_per_hour), "5", 0, 1e6},
     {"MaxOutPercent", KEY_REAL, AT(max_out_percent), "20", 0, 100},
-    {"MaxRounds", KEY_COUNT, AT(max_rounds), "3", 1, 1000},
+    {"MaxRounds", KEY_COUNT, AT(max_rounds), "3", 1, 16},
     {"RequeueRisk", KEY_REAL, AT(requeue_risk), "0.7", 0, 1},
     {"MaxRestarts", KEY_COUNT, AT(max_restarts), "3", 0, 1000},
     {"Reboot", KEY_CHOICE, AT(reboot), "no", .choices = no_yes},

@@ -85,6 +85,17 @@ char *string_printf(const char *format, ...)
     return buf.at;
 }
 
+void set_text(char *array, size_t size, const char *format, ...)
+{
+    AUTO(free) buffer buf = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&buf, format, arguments);
+    va_end(arguments);
+    memset(array, 0, size);
+    memcpy(array, buf.at, MIN(buf.len, size - 1));
+}
+
 const char *buffer_text(const buffer *buf)
 {
     return buf->len ? buf->at : "";

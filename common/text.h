@@ -86,6 +86,10 @@ void buffer_add_printable(buffer *buf, struct span text);
 
 char *string_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Formats into an array of char, cutting off what does not fit. */
+#define SET_TEXT(array, ...) set_text(array, sizeof(array), __VA_ARGS__)
+void set_text(char *array, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
 /* Finds what a mistyped word was meant to be: offer each candidate, then append suggestion_text() to the message. */
 struct suggestion {
     const char *typed, *best;

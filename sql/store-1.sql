@@ -51,6 +51,7 @@ CREATE TABLE outages (
     reason TEXT NOT NULL,
     PRIMARY KEY (start, node)
 ) WITHOUT ROWID;
+CREATE INDEX open_outages ON outages (start) WHERE end = 0;
 
 -- Each run of a job. The end is 0 while it runs; records.h lists the states.
 CREATE TABLE jobs (

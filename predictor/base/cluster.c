@@ -33,8 +33,10 @@ bool node_has_reason(const struct cluster_node *node, const char *reason)
 
 void cluster_free(struct cluster *cluster)
 {
-    EACH (node, cluster->nodes)
+    EACH (node, cluster->nodes) {
         free(node->partitions.at);
+        free(node->jobs.at);
+    }
     free(cluster->nodes.at);
     free(cluster->jobs.at);
     names_clear(&cluster->partitions);

@@ -9,6 +9,7 @@ struct cluster_node {
     const char *state, *reason, *comment; /* "" if none */
     usec booted, reason_time;
     id_list partitions;
+    id_list jobs; /* those running on it, as indices */
     bool drained;  /* or draining */
     bool down;
     bool silent;   /* not responding */
@@ -18,6 +19,7 @@ struct cluster_node {
 struct cluster_job {
     struct job job;
     const char *comment, *admin_comment;
+    const char *first_node;
     const char *pinned; /* the nodes that it asked for by name */
     uint32_t uid, restarts;
     uint32_t leader; /* of a heterogeneous job; else its own number */
@@ -30,6 +32,7 @@ struct cluster {
     ARRAY(struct cluster_job) jobs; /* those that have started, or wait to start again */
     struct names partitions;
     const char *name;
+    uint32_t slurmd_uid;
     bool accounting;                  /* through slurmdbd */
     bool prolog_at_allocation;        /* PrologFlags=Alloc */
     bool append_output;               /* JobFileAppend */
@@ -46,9 +49,14 @@ const struct cluster_job *cluster_job(const struct cluster *cluster, uint32_t nu
 /* Whether a node is drained with exactly this reason, apart from what Slurm itself appends. */
 bool node_has_reason(const struct cluster_node *node, const char *reason);
 
+static inline bool node_is_up(const struct cluster_node *node)
+{
+    return !node->down && !node->silent && !node->inactive;
+}
+
 static inline bool node_in_service(const struct cluster_node *node)
 {
-    return !node->drained && !node->down && !node->silent && !node->inactive;
+    return node_is_up(node) && !node->drained;
 }
 
 void cluster_free(struct cluster *cluster);

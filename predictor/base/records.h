@@ -67,6 +67,7 @@ enum mark_kind {
     MARK_SHUTDOWN, /* a line matched a `shutdown` rule */
     MARK_BOOT_ID,  /* the plugin reported a new boot id */
     MARK_REPAIRED, /* an admin said so */
+    MARK_RESUMED,  /* an admin lifted srisk's drain */
     MARK_KINDS
 };
 

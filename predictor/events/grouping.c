@@ -2,7 +2,7 @@
 
 #include "events/vocabulary.h"
 
-enum { WILDCARD_WORD, VALUES_TO_MERGE = 3, FIXED_WORDS_LEAST = 2 };
+enum { WILDCARD_WORD, FIXED_WORDS_LEAST = 2 };
 
 struct row {
     id_list words;
@@ -29,11 +29,37 @@ static bool has_letters(struct span word)
     return false;
 }
 
+static bool is_masked_value(struct span word)
+{
+    return span_contains(word, SPAN("=\1")) || (memchr(word.at, MASK, word.len) && !has_letters(word));
+}
+
 /* Enough must stay fixed to tell what the message is. Its first word usually does that, so needs more. */
 static bool may_open(const struct row *row, size_t place, const struct names *words)
 {
     size_t fixed = row->fixed - has_letters(words->list.at[row->words.at[place]]);
     return fixed >= FIXED_WORDS_LEAST + (size_t)(place == 1) && fixed > row->open;
+}
+
+/* A few values after "key=" are states rather than names. */
+static uint32_t values_to_merge(struct span word)
+{
+    return span_contains(word, SPAN("=")) ? 5 : 3;
+}
+
+/* Programs that share a library share its messages, so the tag of a long one starts open. The kernel's never does. */
+static void read_row(struct row *row, struct span shape, struct names *words)
+{
+    bool kernel = span_eat(&(struct span){shape.at, shape.len}, SPAN("kernel: "));
+    while (shape.len) {
+        struct span word = span_cut(&shape, ' ');
+        PUSH(row->words, names_add(words, word));
+        row->fixed += row->words.len > 1 && has_letters(word);
+    }
+    if (!kernel && row->fixed > FIXED_WORDS_LEAST)
+        row->words.at[0] = WILDCARD_WORD;
+    for (size_t place = 0; place < row->words.len; place++)
+        row->sum += word_key(place, row->words.at[place]);
 }
 
 static bool merge_at(const row_list *rows, size_t place, const struct names *words)
@@ -48,7 +74,7 @@ static bool merge_at(const row_list *rows, size_t place, const struct names *wor
         uint32_t word = row->words.at[place], number = map_number(&group_numbers, row->sum - word_key(place, word));
         EXTEND(groups, number + 1);
         groups.at[number].values++;
-        groups.at[number].has_variable |= word == WILDCARD_WORD || words->list.at[word].at[0] == MASK;
+        groups.at[number].has_variable |= word == WILDCARD_WORD || is_masked_value(words->list.at[word]);
     }
     bool changed = false;
     EACH (row, *rows) {
@@ -57,7 +83,7 @@ static bool merge_at(const row_list *rows, size_t place, const struct names *wor
         uint32_t *word = &row->words.at[place];
         uint64_t rest = row->sum - word_key(place, *word);
         const struct group *group = &groups.at[map_get(&group_numbers, rest)];
-        if (group->values + group->has_variable < VALUES_TO_MERGE || !may_open(row, place, words))
+        if (group->values < (group->has_variable ? 2 : values_to_merge(words->list.at[*word])) || !may_open(row, place, words))
             continue;
         row->fixed -= has_letters(words->list.at[*word]);
         row->open++;
@@ -74,12 +100,7 @@ void group_shapes(const struct span *shapes, size_t count, struct names *pattern
     names_add(&words, (struct span){&(char){WILDCARD}, 1});
     EXTEND(rows, count);
     EACH (row, rows)
-        for (struct span text = shapes[row - rows.at]; text.len;) {
-            struct span word = span_cut(&text, ' ');
-            PUSH(row->words, names_add(&words, word));
-            row->sum += word_key(row->words.len - 1, LAST(row->words));
-            row->fixed += row->words.len > 1 && has_letters(word);
-        }
+        read_row(row, shapes[row - rows.at], &words);
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t place = MAX_WORDS; --place;)

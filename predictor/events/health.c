@@ -105,6 +105,8 @@ enum turn health_mark(struct health *health, uint32_t node, const struct mark *m
     case MARK_REPAIRED:
         state->offences = 0;
         return refresh(state, mark->time);
+    case MARK_RESUMED:
+        return refresh(state, mark->time);
     case MARK_BOOT:
     case MARK_BOOT_ID:
         /* Maintenance may take several boots, but its end may also be missing from the dump. After a clean shutdown,

@@ -83,6 +83,7 @@ struct template {
     struct mined *shapes;
     size_t count;
     uint32_t root;
+    bool tags_differ;
 };
 
 /* Writes a word of a shape, with `value` for one field. A name that never varies, such as mlx5_core, is put back. */
@@ -116,7 +117,7 @@ static uint32_t token_for(const struct template *template, const struct mined *s
     AUTO(free) buffer text = {0};
     for (struct span words = shape->text, pattern = template->pattern; words.len;) {
         struct span word = span_cut(&words, ' ');
-        bool open = span_cut(&pattern, ' ').at[0] == WILDCARD && !spelled;
+        bool open = span_cut(&pattern, ' ').at[0] == WILDCARD && !spelled && (word.at != shape->text.at || template->tags_differ);
         const char *mask = field < shape->fields ? shape->text.at + shape->mask_at[field] : NULL;
         if (span_equal(word, SPAN(":")) && word.at == shape->text.at)
             continue;
@@ -194,6 +195,8 @@ static void add_template(struct template *template)
 {
     struct vocabulary *vocabulary = template->vocabulary;
     template->root = (uint32_t)vocabulary->tokens.len;
+    for (size_t i = 1, tag = strcspn(template->shapes->text.at, " ") + 1; i < template->count; i++)
+        template->tags_differ |= strncmp(template->shapes->text.at, template->shapes[i].text.at, tag) != 0;
     token_for(template, template->shapes, false, SIZE_MAX, "");
     if (memchr(template->pattern.at, WILDCARD, template->pattern.len))
         PUSH(vocabulary->patterns, (struct pattern){names_keep(&vocabulary->text, template->pattern), template->root});

@@ -56,13 +56,17 @@ static void add_text(struct shape *shape, const char *text, size_t len)
     shape->len += len;
 }
 
-/* The name in "order:3" and the stop in "3." are no part of the value. */
+/* The name in "order:3" or "order....3", and the stop in "3.", are no part of the value. */
 static void add_field(struct shape *shape, struct span part)
 {
     size_t name = 0, stops = 0;
     while (name < part.len && (is_letter(part.at[name]) || part.at[name] == '_' || part.at[name] == '-'))
         name++;
-    name = name >= 3 && name + 1 < part.len && part.at[name] == ':' ? name + 1 : 0;
+    size_t leader = name;
+    while (leader < part.len && part.at[leader] == '.')
+        leader++;
+    leader = leader >= name + 2 ? leader : name + (name < part.len && part.at[name] == ':');
+    name = name >= 3 && leader > name && leader < part.len ? leader : 0;
     while (name + stops + 1 < part.len && (part.at[part.len - 1 - stops] == '.' || part.at[part.len - 1 - stops] == ':'))
         stops++;
     add_text(shape, part.at, name);

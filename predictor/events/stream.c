@@ -28,6 +28,11 @@ static float above_usual(const struct stream *stream, uint32_t kind, float fleet
     return fleet / (1 + paces_usual_fleet(stream->settings.vocabulary->tokens.at[kind].fleet_rate));
 }
 
+float stream_fleet(const struct stream *stream, uint32_t kind, uint32_t node, usec now)
+{
+    return above_usual(stream, kind, paces_fleet(&stream->paces, kind, node, now));
+}
+
 static void add_event(struct stream *stream, const struct line *line, struct step *step)
 {
     struct event *event = &step->event;
@@ -44,10 +49,8 @@ static void add_event(struct stream *stream, const struct line *line, struct ste
     window *events = &stream->windows.at[line->node];
     event->crowd = event->fleet;
     EACH (earlier, *events)
-        if (earlier->time > line->time - HOUR) {
-            float fleet = paces_fleet(&stream->paces, earlier->kind, line->node, line->time);
-            event->crowd = fmaxf(event->crowd, above_usual(stream, earlier->kind, fleet));
-        }
+        if (earlier->time > line->time - HOUR)
+            event->crowd = fmaxf(event->crowd, stream_fleet(stream, earlier->kind, line->node, line->time));
     window_add(events, event, stream->settings.room, stream->settings.vocabulary);
     step->notable = true;
 }
@@ -66,21 +69,25 @@ static void take_mark(struct stream *stream, uint32_t node, struct step *step)
     step->turn = health_mark(&stream->health, node, &step->mark);
 }
 
+struct meaning stream_meaning(const struct vocabulary *vocabulary, const struct rule *rule, const struct line *line)
+{
+    struct shape shape;
+    if (rule->class == RULE_TRACE)
+        return meaning_of_token(TOKEN_TRACE);
+    shape_of(line->tag, line->message, &shape);
+    return vocabulary_read(vocabulary, &shape);
+}
+
 static void take_line(struct stream *stream, const struct line *line, struct step *step)
 {
     const struct vocabulary *vocabulary = stream->settings.vocabulary;
     const struct rule *rule = rules_match(stream->settings.rules, line);
     if (rule_mark(rule, line, "", &step->mark))
         take_mark(stream, line->node, step);
+    step->heartbeat = rule->class == RULE_IGNORE && strcmp(rule->name, "heartbeat") == 0;
     if (!vocabulary || rule->class == RULE_IGNORE || step->turn == TURN_FRESH)
         return;
-    if (rule->class == RULE_TRACE) {
-        step->meaning = meaning_of_token(TOKEN_TRACE);
-    } else {
-        struct shape shape;
-        shape_of(line->tag, line->message, &shape);
-        step->meaning = vocabulary_read(vocabulary, &shape);
-    }
+    step->meaning = stream_meaning(vocabulary, rule, line);
     step->read = true;
     step->beat = paces_step(&stream->paces, line, &step->meaning, stream->settings.fold_window);
     if (stream->settings.room && is_notable(vocabulary, step))
@@ -91,7 +98,7 @@ void stream_step(struct stream *stream, const struct happening *happening, struc
 {
     uint32_t node = happening->node;
     step->turn = TURN_NONE;
-    step->marked = step->read = step->notable = false;
+    step->marked = step->heartbeat = step->read = step->notable = false;
     switch (happening->kind) {
     case HAPPENING_LINE:
         take_line(stream, happening->line, step);

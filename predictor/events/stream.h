@@ -29,6 +29,7 @@ struct step {
     enum turn turn;
     bool marked; /* `mark` holds a mark that was given, or that the line made; its host is not set */
     struct mark mark;
+    bool heartbeat;
     bool read; /* the line reached the vocabulary, and so has a meaning and a beat */
     struct meaning meaning;
     struct beat beat;
@@ -40,6 +41,9 @@ void stream_step(struct stream *stream, const struct happening *happening, struc
 const window *stream_window(const struct stream *stream, uint32_t node); /* never NULL */
 /* Whether the node is in service, so that a failure of it is still to come. */
 bool stream_is_watching(const struct stream *stream, uint32_t node, usec now);
+struct meaning stream_meaning(const struct vocabulary *vocabulary, const struct rule *rule, const struct line *line);
+/* How many other nodes have just logged a kind of line, as a multiple of what is usual. */
+float stream_fleet(const struct stream *stream, uint32_t kind, uint32_t node, usec now);
 void stream_clear(struct stream *stream);
 DEFINE_AUTO_VALUE(stream, struct stream, stream_clear)
 

@@ -72,7 +72,10 @@ static uint32_t fit_pattern(const struct vocabulary *vocabulary, const struct sh
 {
     struct words words;
     hash_words((struct span){shape->text, shape->len}, &words);
+    bool kernel = span_eat(&(struct span){shape->text, shape->len}, SPAN("kernel: "));
     EACH (wildcards, vocabulary->wildcards[words.count]) {
+        if (kernel && *wildcards & 1)
+            continue;
         uint32_t token = map_get(&vocabulary->token_of_pattern, pattern_key(&words, *wildcards));
         if (token != NONE)
             return token;

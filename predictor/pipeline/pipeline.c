@@ -9,8 +9,8 @@
 #define SURGE_UNSEEN_SHARE 0.1
 #define SURGE_UNSEEN_EVENTS 200
 #define SURGE_ALARMS 10
-
-const char *const alarm_source_names[] = {"model", "rule", "drill"};
+/* A storm is a sign on this many times the usual number of other nodes. */
+#define STORM_FLEET 10
 
 struct pipeline *pipeline_new(const struct rules *rules, const struct model *model)
 {
@@ -75,7 +75,7 @@ static void count_recent(struct pipeline *pipeline, usec now, const struct step 
 }
 
 /* New evidence renews an alarm that stands. It is a new alarm only if it may act where the old one may not. */
-static const struct alarm *raise(struct alarm *standing, struct alarm alarm)
+static const struct alarm *raise_alarm(struct alarm *standing, struct alarm alarm)
 {
     bool stands = alarm_stands(standing, alarm.time);
     bool stronger = alarm.proved + alarm.earned > standing->proved + standing->earned;
@@ -99,6 +99,29 @@ static bool stands_on_proof(struct pipeline *pipeline, const window *events, flo
     return proved.len == events->len || scorer_score(pipeline->scorer, &proved, offences).score >= pipeline->model->threshold;
 }
 
+static bool in_storm(const struct pipeline *pipeline, const window *events, uint32_t node, usec now)
+{
+    const struct model *model = pipeline->model;
+    EACH (event, *events)
+        if (event->time > now - HOUR && signs_has(&LAST(model->members).signs, model->vocabulary, event->token) &&
+            stream_fleet(&pipeline->stream, event->kind, node, now) >= STORM_FLEET)
+            return true;
+    return false;
+}
+
+/* The failures before this one may only now turn out to be part of the incident. Broken hardware is a node's own. */
+static void note_incident(struct pipeline *pipeline, usec now)
+{
+    const failure_list *failures = &pipeline->stream.health.failures;
+    for (size_t i = failures->len; i-- && failures->at[i].incident;) {
+        struct alarm *fault = &pipeline->watches.at[failures->at[i].node].fault;
+        if (fault->fleet || failures->at[i].time < now - HOUR)
+            break;
+        fault->fleet = fault->time && fault->expires != FOREVER;
+        pipeline->storm = now;
+    }
+}
+
 static const struct alarm *score(struct pipeline *pipeline, struct watch *watch, uint32_t node, usec now)
 {
     const window *events = stream_window(&pipeline->stream, node);
@@ -106,12 +129,15 @@ static const struct alarm *score(struct pipeline *pipeline, struct watch *watch,
     watch->risk = scorer_score(pipeline->scorer, events, offences);
     watch->scored = MAX(watch->scored, now);
     pipeline->scored++;
+    bool storm = in_storm(pipeline, events, node, now);
+    if (storm)
+        pipeline->storm = now;
     if (!(watch->risk.score >= pipeline->model->threshold))
         return NULL;
     pipeline->recent_alarms += !alarm_stands(&watch->prediction, now);
-    return raise(&watch->prediction,
+    return raise_alarm(&watch->prediction,
                  (struct alarm){now, now, now + ALARM_STANDS, node, ALARM_MODEL, explain_kind(pipeline->model, events), watch->risk,
-                                stands_on_proof(pipeline, events, offences), !pipeline_gate(pipeline)});
+                                stands_on_proof(pipeline, events, offences), !pipeline_gate(pipeline), storm});
 }
 
 const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happening *happening, struct step *step)
@@ -125,16 +151,22 @@ const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happen
     struct watch *watch = &pipeline->watches.at[node];
     if (happening->kind == HAPPENING_LINE) {
         watch->last_line = MAX(watch->last_line, now);
+        watch->heartbeat |= step->heartbeat;
         pipeline->lines++;
     }
     if (step->turn == TURN_FRESH)
-        *watch = (struct watch){.last_line = watch->last_line};
+        *watch = (struct watch){.last_line = watch->last_line, .heartbeat = watch->heartbeat};
     if (step->read)
         count_recent(pipeline, now, step);
+    const struct alarm *alarm = NULL;
     if (step->marked && step->mark.kind <= MARK_DRAIN && !health_is_planned(&pipeline->stream.health, node, now))
-        return raise(&watch->fault, (struct alarm){now, now, step->mark.kind == MARK_FAILURE ? now + ALARM_STANDS : FOREVER, node,
+        alarm = raise_alarm(&watch->fault, (struct alarm){now, now, step->mark.kind == MARK_FAILURE ? now + ALARM_STANDS : FOREVER, node,
                                                    ALARM_RULE, step->mark.what, {INFINITY, {1, 1, 1, 1}}, step->mark.proved, true});
-    return step->notable && stream_is_watching(&pipeline->stream, node, now) ? score(pipeline, watch, node, now) : NULL;
+    else if (step->notable && stream_is_watching(&pipeline->stream, node, now))
+        alarm = score(pipeline, watch, node, now);
+    if (step->turn == TURN_FAILED)
+        note_incident(pipeline, now);
+    return alarm;
 }
 
 bool pipeline_replay(struct pipeline *pipeline, struct store *store, usec since, usec until, struct observer observer,
@@ -152,17 +184,3 @@ bool pipeline_replay(struct pipeline *pipeline, struct store *store, usec since,
     return timeline_check(timeline, err);
 }
 
-json_t *risk_json(const struct risk *risk)
-{
-    return json_pack("{s:o, s:o, s:o, s:o, s:I}", "risk", json_rounded(risk->within[WITHIN_A_DAY]), "risk_5m",
-                     json_rounded(risk->within[WITHIN_5_MINUTES]), "risk_30m", json_rounded(risk->within[WITHIN_30_MINUTES]),
-                     "risk_2h", json_rounded(risk->within[WITHIN_2_HOURS]), "expected_in", (json_int_t)(risk_expected_time(risk) / SECOND));
-}
-
-json_t *alarm_json(const struct alarm *alarm, const char *node)
-{
-    json_t *object = json_pack("{s:o, s:o, s:s, s:o, s:b}", "time", json_time(alarm->time), "node", json_words(node), "source",
-                               alarm_source_names[alarm->source], "kind", json_words(alarm->kind), "acts", alarm->proved && alarm->earned);
-    json_object_update_new(object, risk_json(&alarm->risk));
-    return object;
-}

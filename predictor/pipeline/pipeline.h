@@ -2,27 +2,14 @@
  * path with another clock. */
 #pragma once
 
+#include "risk/alarm.h"
 #include "risk/scorer.h"
-
-enum alarm_source { ALARM_MODEL, ALARM_RULE, ALARM_DRILL };
-extern const char *const alarm_source_names[];
-
-struct alarm {
-    usec time;    /* 0 if there is none */
-    usec renewed; /* the latest evidence for it */
-    usec expires; /* FOREVER for a fault that only a reboot or repair clears */
-    uint32_t node;
-    enum alarm_source source;
-    const char *kind; /* a rule's name, or "failure"; never log text */
-    struct risk risk; /* at `renewed` */
-    bool proved;      /* it stands on lines of proved origin alone */
-    bool earned;      /* it is a rule's, or its model's gate was open */
-};
 
 struct watch {
     usec last_line, scored;
     struct risk risk; /* at `scored` */
     struct alarm prediction, fault;
+    bool heartbeat; /* it logs one, so its silence means something */
 };
 
 struct pipeline {
@@ -34,6 +21,7 @@ struct pipeline {
     /* Fading counts, as of `counted`, that show when the cluster is no longer the one that the model learned. */
     double recent_events, recent_unseen, recent_alarms;
     usec counted;
+    usec storm; /* when many nodes last showed the same sign, or failed, together */
 };
 
 /* The rules and the model, which may be NULL, must outlive it. */
@@ -58,12 +46,3 @@ const struct watch *pipeline_watch(const struct pipeline *pipeline, uint32_t nod
 struct risk pipeline_risk(const struct pipeline *pipeline, uint32_t node, usec now);
 /* Why the model may not act now, or NULL if it may. */
 const char *pipeline_gate(const struct pipeline *pipeline);
-
-/* risk, risk_5m, risk_30m, risk_2h and expected_in */
-json_t *risk_json(const struct risk *risk);
-json_t *alarm_json(const struct alarm *alarm, const char *node);
-
-static inline bool alarm_stands(const struct alarm *alarm, usec now)
-{
-    return alarm->time && now < alarm->expires;
-}

@@ -8,6 +8,7 @@ struct example {
     usec time;
     size_t first; /* of its window, in `serials` */
     uint32_t len, node;
+    uint32_t event;   /* the serial of the one that it is about */
     uint32_t next;    /* the node's next token, or NONE */
     uint32_t failure; /* the node's own failure within a day, in `failures`, or NONE */
     float offences;
@@ -28,6 +29,11 @@ bool examples_collect(struct examples *examples, struct store *store, const stru
                       usec since, usec until, struct error *err);
 void examples_clear(struct examples *examples);
 DEFINE_AUTO_VALUE(examples, struct examples, examples_clear)
+
+static inline const struct event *examples_event(const struct examples *examples, const struct example *example)
+{
+    return &examples->events.at[example->event];
+}
 
 void examples_window(const struct examples *examples, const struct example *example, window *events);
 /* How long after the example its node failed, or FOREVER. */

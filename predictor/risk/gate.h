@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/json.h"
-#include "risk/alarms.h"
+#include "risk/trial.h"
 
 enum { GATE_ALARMS = 20 };
 

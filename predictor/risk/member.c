@@ -12,21 +12,16 @@
 enum { SIGN_ROWS = 40000, OTHER_ROWS = 8000 };
 static double tune(const char *name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; }
 
-static const struct event *last_event(const struct examples *examples, const struct example *example)
-{
-    return &examples->events.at[examples->serials.at[example->first + example->len - 1]];
-}
-
 static bool ends_in_sign(const struct member *member, const struct lesson *lesson, const struct example *example)
 {
-    return signs_has(&member->signs, lesson->model->vocabulary, last_event(lesson->examples, example)->token);
+    return signs_has(&member->signs, lesson->model->vocabulary, examples_event(lesson->examples, example)->token);
 }
 
 /* A storm gives thousands of windows that are much the same. Weighting by what a window holds, and never by its label,
  * leaves the probabilities as they are. */
 static double novelty(const struct examples *examples, const struct example *example)
 {
-    return 1 / (1 + last_event(examples, example)->crowd / 20.0);
+    return 1 / (1 + examples_event(examples, example)->crowd / 20.0);
 }
 
 static bool grow_trees(struct member *member, const struct lesson *lesson, struct error *err)
@@ -135,7 +130,7 @@ static void train_decoder(struct member *member, const struct lesson *lesson, st
 
 bool member_train(struct member *member, const struct lesson *lesson, struct learning_curve *curve, struct error *err)
 {
-    signs_choose(&member->signs, lesson->examples, &lesson->chosen, lesson->model->vocabulary);
+    signs_choose(&member->signs, lesson->examples, &lesson->chosen, lesson->model->vocabulary, lesson->failures_per_node_day);
     train_decoder(member, lesson, curve);
     if (!isfinite(curve->last))
         return FAIL(err, "training diverged; lower LearningRate");

@@ -9,6 +9,7 @@ struct lesson {
     const struct model *model; /* for its vocabulary and symbols */
     const struct examples *examples;
     id_list chosen; /* the indices of the examples to learn from */
+    double failures_per_node_day;
     uint64_t seed;
     struct progress *progress; /* advanced once for each step */
 };

@@ -3,15 +3,18 @@
 #include <math.h>
 
 enum { MAX_SIGNS = 64, LEAST_FAILURES = 3 };
-#define LEAST_EVIDENCE 8 /* a G statistic; chance passes it about once in 400 tokens */
+#define LEAST_EVIDENCE 10 /* a G statistic; chance passes it about once in 1,000 tries */
 
 enum { OFFENCES, CROWD, SIGN_COUNT, SIGN_AGE, GENERAL_FEATURES };
 enum { TIMES, AGE, FIRST_AGE, PLACE, FLEET, PACE, VALUE = PACE + PACE_SCALES, SIGN_FEATURES = VALUE + EVENT_VALUES };
 
+/* A sign may show in the last hours before a failure, or at any time in the day. */
+static const usec spans[] = {2 * HOUR, DAY};
+
 struct candidate {
     uint32_t token;
-    double before_failures, in_quiet, evidence;
-    uint32_t counted_in; /* one more than the last example that counted it */
+    double evidence;
+    double failures[COUNT(spans)], slots[COUNT(spans)]; /* that it came before, and of node-time that it came in */
 };
 
 static int strongest_first(const void *left, const void *right)
@@ -20,42 +23,41 @@ static int strongest_first(const void *left, const void *right)
     return a->evidence != b->evidence ? ORDER(b->evidence, a->evidence) : ORDER(a->token, b->token);
 }
 
-/* Counts, once each, the tokens in an example's window and their roots. */
-static void count_window(struct candidate *candidates, const struct examples *examples, uint32_t index,
-                         const struct vocabulary *vocabulary)
+/* A burst counts once for its slot, and once for its failure. */
+static void count_token(struct candidate *candidate, struct map *last, const struct examples *examples,
+                        const struct example *example)
 {
-    const struct example *example = &examples->list.at[index];
-    for (size_t i = 0; i < 2 * (size_t)example->len; i++) {
-        uint32_t token = examples->events.at[examples->serials.at[example->first + i / 2]].token;
-        struct candidate *candidate = &candidates[i % 2 ? vocabulary->tokens.at[token].root : token];
-        if (candidate->counted_in != index + 1)
-            ++*(example->failure == NONE ? &candidate->in_quiet : &candidate->before_failures);
-        candidate->counted_in = index + 1;
+    for (size_t s = 0; s < COUNT(spans); s++) {
+        uint64_t key = hash_pair(hash_pair(candidate->token, example->node), 2 * s);
+        uint32_t slot = (uint32_t)(example->time / spans[s]);
+        candidate->slots[s] += map_get(last, key) != slot;
+        map_put(last, key, slot);
+        if (examples_lead(examples, example) <= spans[s]) {
+            candidate->failures[s] += map_get(last, key + 1) != example->failure;
+            map_put(last, key + 1, example->failure);
+        }
     }
 }
 
 void signs_choose(struct signs *signs, const struct examples *examples, const id_list *chosen,
-                  const struct vocabulary *vocabulary)
+                  const struct vocabulary *vocabulary, double failures_per_node_day)
 {
     AUTO(free) ARRAY(struct candidate) candidates = {0};
-    AUTO(map) struct map seen = {0};
-    double failures = 0, quiet = 0;
-    EXTEND(candidates, vocabulary->tokens.len);
-    /* The last window before each failure, against the last of each node's other days; so that a burst counts once. */
-    for (size_t i = chosen->len; i--;) {
-        const struct example *example = &examples->list.at[chosen->at[i]];
-        bool fails = example->failure != NONE;
-        size_t before = seen.len;
-        if (map_number(&seen, fails ? example->failure : hash_pair(example->node, (uint64_t)(example->time / DAY))) < before)
-            continue;
-        ++*(fails ? &failures : &quiet);
-        count_window(candidates.at, examples, chosen->at[i], vocabulary);
+    AUTO(map) struct map last = {0};
+    for (uint32_t token = 0; token < vocabulary->tokens.len; token++)
+        PUSH(candidates, (struct candidate){token});
+    EACH (index, *chosen) {
+        const struct example *example = &examples->list.at[*index];
+        uint32_t token = examples_event(examples, example)->token;
+        count_token(&candidates.at[token], &last, examples, example);
+        count_token(&candidates.at[vocabulary->tokens.at[token].root], &last, examples, example);
     }
-    EACH (candidate, candidates) {
-        double expected = failures * (candidate->in_quiet + 1) / (quiet + 2), found = candidate->before_failures;
-        candidate->token = (uint32_t)(candidate - candidates.at);
-        candidate->evidence = found >= LEAST_FAILURES && found > expected ? 2 * (found * log(found / expected) - found + expected) : 0;
-    }
+    EACH (candidate, candidates)
+        for (size_t s = 0; s < COUNT(spans); s++) {
+            double expected = candidate->slots[s] * in_units(spans[s], DAY) * failures_per_node_day, found = candidate->failures[s];
+            if (found >= LEAST_FAILURES && found > expected)
+                candidate->evidence = fmax(candidate->evidence, 2 * (found * log(found / expected) - found + expected));
+        }
     SORT(candidates, strongest_first);
     for (size_t i = 0; i < MIN(candidates.len, MAX_SIGNS) && candidates.at[i].evidence > LEAST_EVIDENCE; i++)
         PUSH(signs->tokens, candidates.at[i].token);

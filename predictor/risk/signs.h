@@ -11,7 +11,7 @@ struct signs {
 
 /* Learns from the examples whose indices are listed. */
 void signs_choose(struct signs *signs, const struct examples *examples, const id_list *chosen,
-                  const struct vocabulary *vocabulary);
+                  const struct vocabulary *vocabulary, double failures_per_node_day);
 void signs_index(struct signs *signs, const struct vocabulary *vocabulary);
 void signs_clear(struct signs *signs);
 

@@ -69,7 +69,7 @@ static void train_member(void *context, size_t index)
 {
     struct run *run = context;
     usec since = fold_start(run, run->first_fold + index), until = fold_start(run, run->first_fold + index + 1);
-    struct lesson lesson = {run->training->config, run->model, &run->examples, {0}, hash_pair(run->training->seed, index), &run->progress};
+    struct lesson lesson = {run->training->config, run->model, &run->examples, {0}, (double)run->examples.failures.len / fmax(run->census.node_days, 1), hash_pair(run->training->seed, index), &run->progress};
     /* A day either side is left out too: its labels, or its windows, reach into the fold. */
     EACH (example, run->examples.list)
         if (!example->unknown && (example->time < since - DAY || example->time >= until + DAY))

@@ -2,7 +2,7 @@
  * threshold and judges the gate on what each member did not see. */
 #pragma once
 
-#include "risk/alarms.h"
+#include "risk/trial.h"
 #include "risk/scorer.h"
 
 struct training {

@@ -1,9 +1,9 @@
 #include "slurm/controller.h"
 
 #include "slurm/convert.h"
+#include "slurm/hostlist.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -99,7 +99,8 @@ static void add_jobs(struct cluster *cluster, const job_info_msg_t *list)
         PUSH(cluster->jobs, (struct cluster_job){.job = job,
                                                  .comment = keep(cluster, info->comment),
                                                  .admin_comment = keep(cluster, info->admin_comment),
-                                                 .pinned = keep(cluster, info->req_nodes),
+                                                 .first_node = keep(cluster, info->batch_host),
+ .pinned = keep(cluster, info->req_nodes),
                                                  .uid = info->user_id,
                                                  .restarts = info->restart_cnt,
                                                  .leader = info->het_job_id ? info->het_job_id : job.number,
@@ -108,6 +109,20 @@ static void add_jobs(struct cluster *cluster, const job_info_msg_t *list)
                                                  .pending = pending,
                                                  .completing = info->job_state & JOB_COMPLETING});
     }
+}
+
+struct placement {
+    struct cluster *cluster;
+    uint32_t job;
+};
+
+static void place_job(void *context, const char *name)
+{
+    const struct placement *placement = context;
+    struct cluster *cluster = placement->cluster;
+    const struct cluster_node *node = cluster_node(cluster, name);
+    if (node)
+        PUSH(cluster->nodes.at[node - cluster->nodes.at].jobs, placement->job);
 }
 
 static struct cluster *cluster_new(void)
@@ -148,7 +163,11 @@ struct cluster *controller_read(struct error *err)
     cluster->prolog_at_allocation = settings->prolog_flags & PROLOG_FLAG_ALLOC;
     cluster->private_jobs = settings->private_data & PRIVATE_DATA_JOBS;
     cluster->private_nodes = settings->private_data & PRIVATE_DATA_NODES;
+    cluster->slurmd_uid = settings->slurmd_user_id;
     cluster_index(cluster);
+    EACH (job, cluster->jobs)
+        if (job->job.state == JOB_STATE_RUNNING)
+            hostlist_each(job->job.nodes, place_job, &(struct placement){cluster, (uint32_t)(job - cluster->jobs.at)});
     return TAKE(cluster);
 }
 

@@ -20,16 +20,30 @@ static bool deleted(struct db *db, const char *sql, const struct value *values)
     return db_changes(db);
 }
 
+static bool is_full(struct db *db, const struct retention *retention)
+{
+    return db_run(db,
+                  "SELECT (page_count - freelist_count) * page_size"
+                  " FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+                  NULL) > retention->bytes;
+}
+
+static int64_t oldest_whole_block(struct db *db, usec before)
+{
+    return db_run(db, "SELECT id FROM blocks WHERE stage = 1 AND last < ? ORDER BY last LIMIT 1", WITH(INTEGER(before)));
+}
+
+bool retention_is_due(struct store *store, const struct retention *retention)
+{
+    return is_full(store->db, retention) || oldest_whole_block(store->db, retention->before);
+}
+
 static bool free_some(struct store *store, const struct retention *retention)
 {
     struct db *db = store->db;
-    int64_t used = db_run(db,
-                          "SELECT (page_count - freelist_count) * page_size"
-                          " FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
-                          NULL);
-    bool full = used > retention->bytes;
-    const struct value *before = WITH(INTEGER(full ? FOREVER : retention->before));
-    int64_t id = db_run(db, "SELECT id FROM blocks WHERE stage = 1 AND last < ? ORDER BY last LIMIT 1", before);
+    bool full = is_full(db, retention);
+    usec before = full ? FOREVER : retention->before;
+    int64_t id = oldest_whole_block(db, before);
     if (id) {
         thin(store, id, retention);
         return true;
@@ -37,7 +51,7 @@ static bool free_some(struct store *store, const struct retention *retention)
     if (deleted(db,
                 "DELETE FROM job_reports WHERE (number, restarts, node) IN"
                 " (SELECT number, restarts, node FROM job_reports WHERE max(start, end) < ? LIMIT 5000)",
-                before))
+                WITH(INTEGER(before))))
         return true;
     return full && (deleted(db, "DELETE FROM blocks WHERE id = (SELECT id FROM blocks ORDER BY last LIMIT 1)", NULL) ||
                     deleted(db, "DELETE FROM jobs WHERE (start, id) IN (SELECT start, id FROM jobs ORDER BY 1 LIMIT 1000)",

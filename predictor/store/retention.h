@@ -10,5 +10,6 @@ struct retention {
     void *context;
 };
 
+bool retention_is_due(struct store *store, const struct retention *retention);
 /* Frees about a block's worth in one transaction, and sets `more` if it should be called again. */
 bool retention_step(struct store *store, const struct retention *retention, bool *more, struct error *err);

@@ -48,6 +48,7 @@ DEFINE_AUTO_VALUE(records, struct records, records_clear)
 
 /* All the marks, outages and jobs lost to a node's failure that began before `until`. */
 bool store_read_health(struct store *store, usec until, struct records *records, struct error *err);
+bool store_read_open_outages(struct store *store, struct records *records, struct error *err);
 /* The jobs that ran at any time in [since, until). */
 bool store_read_jobs(struct store *store, usec since, usec until, struct records *records, struct error *err);
 /* Every run of a job, or of each task or component of it. */

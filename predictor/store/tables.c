@@ -127,6 +127,22 @@ bool store_read_job(struct store *store, const char *id, struct records *records
                      records, err);
 }
 
+static void read_outages(struct store *store, sqlite3_stmt *row, struct records *records)
+{
+    while (db_row(store->db, row))
+        PUSH(records->outages, (struct outage){.start = sqlite3_column_int64(row, 0),
+                                               .node = text_of(records, row, 1),
+                                               .end = sqlite3_column_int64(row, 2),
+                                               .state = text_of(records, row, 3),
+                                               .reason = text_of(records, row, 4)});
+}
+
+bool store_read_open_outages(struct store *store, struct records *records, struct error *err)
+{
+    read_outages(store, db_query(store->db, "SELECT * FROM outages WHERE end = 0 ORDER BY 1, 2", NULL), records);
+    return db_check(store->db, err);
+}
+
 bool store_read_health(struct store *store, usec until, struct records *records, struct error *err)
 {
     struct db *db = store->db;
@@ -137,12 +153,7 @@ bool store_read_health(struct store *store, usec until, struct records *records,
                                            .kind = number_of(row, 2) % MARK_KINDS,
                                            .what = text_of(records, row, 3),
                                            .proved = number_of(row, 4)});
-    for (sqlite3_stmt *row = db_query(db, "SELECT * FROM outages WHERE start < ? ORDER BY 1, 2", before); db_row(db, row);)
-        PUSH(records->outages, (struct outage){.start = sqlite3_column_int64(row, 0),
-                                               .node = text_of(records, row, 1),
-                                               .end = sqlite3_column_int64(row, 2),
-                                               .state = text_of(records, row, 3),
-                                               .reason = text_of(records, row, 4)});
+    read_outages(store, db_query(db, "SELECT * FROM outages WHERE start < ? ORDER BY 1, 2", before), records);
     return read_jobs(store,
                      db_query(db, "SELECT * FROM jobs WHERE state = ? AND end < ? ORDER BY 1, 2",
                               WITH(INTEGER(JOB_STATE_NODE_FAIL), INTEGER(until))),

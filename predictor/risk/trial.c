@@ -1,4 +1,4 @@
-#include "risk/alarms.h"
+#include "risk/trial.h"
 
 #include "risk/risk.h"
 
