@@ -22,6 +22,14 @@ bin_srisk_SOURCES = \
 bin_srisk_CPPFLAGS = $(AM_CPPFLAGS) -DBIN_TO_LIBEXEC="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)')\""
 bin_srisk_LDADD = libcli.a $(COMMON)
 
+# The sample is installed as srisk.conf too, but never over a site's own.
+dist_doc_DATA = contrib/srisk.conf contrib/checkpoint-job.sh
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(sysconfdir)/srisk'
+	test -e '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf' || $(INSTALL_DATA) $(srcdir)/contrib/srisk.conf '$(DESTDIR)$(sysconfdir)/srisk'
+uninstall-local:
+	! cmp -s $(srcdir)/contrib/srisk.conf '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf' || rm '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf'
+
 plugindir = $(pkglibdir)
 plugin_PROGRAMS = spank_srisk.so
 spank_srisk_so_SOURCES = \
@@ -94,6 +102,17 @@ sbin_sriskd_SOURCES = \
 	predictor/daemon/server.h predictor/daemon/slurm_link.c predictor/daemon/status.c predictor/daemon/worker.c \
 	predictor/daemon/worker.h
 sbin_sriskd_LDADD = $(PREDICTOR)
+
+noinst_PROGRAMS = contrib/simulate
+contrib_simulate_SOURCES = contrib/simulate.c
+contrib_simulate_LDADD = $(COMMON)
+
+check_PROGRAMS = tests/unit/unit
+TESTS = $(check_PROGRAMS)
+tests_unit_unit_SOURCES = \
+	tests/unit/main.c
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_unit_LDADD = $(PREDICTOR) $(CMOCKA_LIBS)
 
 # One source, once for each vector width.
 KERNEL_CFLAGS = $(AM_CFLAGS) -fopenmp-simd -ffp-contract=fast -fno-trapping-math

@@ -149,8 +149,8 @@ double field_measure(struct field *field, struct span before, struct measure *me
     SORT(*sample, floats_ascending);
     measure->low = fence(sample, -1);
     measure->high = fence(sample, 1);
-    for (size_t i = 0; i < COUNT(measure->quartiles); i++)
-        measure->quartiles[i] = tail_value(sample, 0.75 - 0.25 * (double)i, 1);
-    double range = LAST(*sample) - sample->at[0], spread = measure->quartiles[2] - measure->quartiles[0];
+    for (size_t i = 0; i < COUNT(measure->deciles); i++)
+        measure->deciles[i] = tail_value(sample, 0.9 - 0.4 * (double)i, 1);
+    double range = LAST(*sample) - sample->at[0], spread = tail_value(sample, 0.25, 1) + tail_value(sample, 0.25, -1);
     return range > 0 ? fabs(0.5 - spread / range) : 0;
 }

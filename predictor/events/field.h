@@ -25,7 +25,7 @@ void field_clear(struct field *field);
 
 /* `before` is the shape's text up to the field's mask, whose last words may name it. */
 bool field_is_code(const struct field *field, struct span before);
-/* Fills in the range and quartiles, and returns how far the values are from evenly spread; negative if the field is no
+/* Fills in the range and deciles, and returns how far the values are from evenly spread; negative if the field is no
  * measurement. */
 double field_measure(struct field *field, struct span before, struct measure *measure);
 

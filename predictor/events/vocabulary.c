@@ -123,8 +123,8 @@ struct meaning vocabulary_read(const struct vocabulary *vocabulary, const struct
             meaning.token = value < measure->low ? measure->low_token : measure->high_token;
             meaning.level = value < measure->low ? LEVEL_LOW : LEVEL_HIGH;
         } else if (i == 0 && meaning.token == meaning.kind) {
-            const float *quartiles = measure->quartiles;
-            meaning.level = (uint8_t)(LEVEL_LOW + 1 + (value > quartiles[0]) + (value > quartiles[1]) + (value > quartiles[2]));
+            const float *deciles = measure->deciles;
+            meaning.level = (uint8_t)(LEVEL_LOW + 1 + (value > deciles[0]) + (value > deciles[1]) + (value > deciles[2]));
         }
     }
     return meaning;
@@ -155,7 +155,7 @@ void vocabulary_pack(const struct vocabulary *vocabulary, buffer *out)
             pack_float(out, measure->high);
             pack_number(out, measure->low_token);
             pack_number(out, measure->high_token);
-            pack_floats(out, measure->quartiles, COUNT(measure->quartiles));
+            pack_floats(out, measure->deciles, COUNT(measure->deciles));
         }
     }
     pack_number(out, vocabulary->codes.len);
@@ -197,7 +197,7 @@ static void unpack_shape(struct unpacker *in, size_t tokens, struct known_shape 
         measure->high = unpack_float(in);
         measure->low_token = unpack_below(in, tokens);
         measure->high_token = unpack_below(in, tokens);
-        unpack_floats(in, measure->quartiles, COUNT(measure->quartiles));
+        unpack_floats(in, measure->deciles, COUNT(measure->deciles));
     }
 }
 

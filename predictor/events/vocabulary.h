@@ -35,7 +35,7 @@ struct measure {
     uint32_t field;
     float low, high;
     uint32_t low_token, high_token;
-    float quartiles[3];
+    float deciles[3]; /* the first, fifth and ninth */
 };
 
 struct known_shape {
@@ -81,7 +81,7 @@ static inline uint64_t code_key(uint64_t shape, size_t field, struct span value)
     return hash_bytes(value.at, value.len, shape + field);
 }
 
-/* How unusual a line's numbers are. Between these lie the quarters of the usual range. */
+/* How unusual a line's numbers are. Between low and high lie the four parts that the deciles cut the rest into. */
 enum { LEVEL_NONE, LEVEL_LOW, LEVEL_HIGH = LEVEL_LOW + 5, LEVELS };
 
 struct meaning {

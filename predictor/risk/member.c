@@ -93,6 +93,15 @@ static void add_example(const struct member *member, const struct lesson *lesson
     /* Events that are no sign are dropped at random, so that a decoder cannot learn a window by them. */
     double drop = tune("DROP", 0.5);
     FILTER(event, *events, event == &LAST(*events) || signs_has(&member->signs, lesson->model->vocabulary, event->token) || random_unit(random) >= drop);
+    /* And time is stretched a little, so that it cannot learn one by its exact gaps either. */
+    double jitter = tune("JIT", 0);
+    usec shift = 0;
+    for (size_t i = events->len; i-- > 1;) {
+        usec gap = events->at[i].time - shift - events->at[i - 1].time;
+        shift += gap - (usec)((double)gap * exp(jitter * random_normal(random)));
+        events->at[i - 1].time += shift;
+        events->at[i].pace[1] *= (float)exp(jitter / 3 * random_normal(random));
+    }
     /* Some windows end in bare symbols, as a forecast does. Their risk is not what scoring would ask. */
     size_t plain = random_below(random, 10) ? 0 : 1 + random_below(random, events->len);
     symbols_encode(&lesson->model->symbols, events->at, events->len, example->next, plain, batch);

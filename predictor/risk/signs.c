@@ -55,7 +55,7 @@ void signs_choose(struct signs *signs, const struct examples *examples, const id
     EACH (candidate, candidates)
         for (size_t s = 0; s < COUNT(spans); s++) {
             double expected = candidate->slots[s] * in_units(spans[s], DAY) * failures_per_node_day, found = candidate->failures[s];
-            if (found >= LEAST_FAILURES && found > expected)
+            if (found >= LEAST_FAILURES && found > 2 * expected)
                 candidate->evidence = fmax(candidate->evidence, 2 * (found * log(found / expected) - found + expected));
         }
     SORT(candidates, strongest_first);
@@ -108,7 +108,8 @@ void signs_describe(const struct signs *signs, const struct vocabulary *vocabula
 {
     for (size_t i = signs_features(signs); i--;)
         row[i] = NAN;
-    row[OFFENCES] = offences;
+    static int off = -1; if (off < 0) off = !getenv("NOOFF");
+    row[OFFENCES] = off ? offences : 0;
     row[SIGN_COUNT] = 0;
     for (size_t i = events->len; i--;) {
         const struct event *event = &events->at[i];

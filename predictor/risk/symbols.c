@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* How many values each side input has. 0 is always "not known". */
-enum { GAPS = 12, FLEETS = 8, PACE_LEVELS = 12 };
+enum { GAPS = 12, AGES = 7, FLEETS = 5, PACE_LEVELS = 12 };
 
 struct ranked {
     uint64_t count;
@@ -65,7 +65,7 @@ struct decoder_shape symbols_shape(const struct symbols *symbols, const struct c
 {
     return (struct decoder_shape){config->layers, config->heads, config->width, config->feed_forward, config->context,
                                   HORIZONS, INPUTS,
-                                  {symbols->tokens.len, symbols->tokens.len, GAPS, LEVELS, FLEETS, PACE_LEVELS}};
+                                  {symbols->tokens.len, symbols->tokens.len, GAPS, AGES, LEVELS, FLEETS, PACE_LEVELS}};
 }
 
 /* 1 for a value below `base`, and one more for each further factor of `base`. */
@@ -86,8 +86,10 @@ void symbols_encode(const struct symbols *symbols, const struct event *events, s
         memcpy(inputs, &symbols->plain_inputs.at[(size_t)symbols->of_token.at[event->token] * INPUTS], sizeof inputs);
         if (i + plain < count) {
             inputs[INPUT_GAP] = on_log_scale(i ? (float)in_units(event->time - event[-1].time, SECOND) : INFINITY, 3, GAPS);
+            static int age = -1; if (age < 0) age = !getenv("NOAGE");
+ if (age) inputs[INPUT_AGE] = on_log_scale((float)in_units(events[count - 1].time - event->time, MINUTE), 4, AGES);
             inputs[INPUT_LEVEL] = event->level;
-            inputs[INPUT_FLEET] = on_log_scale(event->crowd, 2, FLEETS);
+            inputs[INPUT_FLEET] = on_log_scale(event->crowd, 3, FLEETS);
             inputs[INPUT_PACE] = on_log_scale(event->pace[1], 1.35F, PACE_LEVELS);
         }
         sequences_add_row(batch, inputs, INPUTS, following == NONE ? NO_TOKEN : symbols->of_token.at[following]);

@@ -6,7 +6,7 @@
 #include "events/window.h"
 
 enum { MAX_SYMBOLS = 2048 };
-enum { INPUT_SYMBOL, INPUT_TEMPLATE, INPUT_GAP, INPUT_LEVEL, INPUT_FLEET, INPUT_PACE, INPUTS };
+enum { INPUT_SYMBOL, INPUT_TEMPLATE, INPUT_GAP, INPUT_AGE, INPUT_LEVEL, INPUT_FLEET, INPUT_PACE, INPUTS };
 
 /* Empty when zeroed. */
 struct symbols {
