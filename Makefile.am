@@ -110,7 +110,9 @@ contrib_simulate_LDADD = $(COMMON)
 check_PROGRAMS = tests/unit/unit
 TESTS = $(check_PROGRAMS)
 tests_unit_unit_SOURCES = \
-	tests/unit/main.c
+	tests/unit/common.c tests/unit/decoder.c tests/unit/events.c tests/unit/follow.c tests/unit/learn.c \
+	tests/unit/main.c tests/unit/policy.c tests/unit/store.c tests/unit/unit.h tests/unit/world.c \
+	tests/unit/world.h
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_unit_LDADD = $(PREDICTOR) $(CMOCKA_LIBS)
 

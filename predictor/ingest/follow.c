@@ -16,6 +16,7 @@ enum { CHUNK_BYTES = 1 << 20, JOURNAL_ENTRY_BYTES = 512 };
 /* A writer may go on with a file after it has been renamed or deleted. */
 #define LINGER (5 * MINUTE)
 #define LEAST_SCAN_INTERVAL (200 * MILLISECOND)
+#define MOST_SCAN_INTERVAL (5 * SECOND)
 
 struct file {
     char *path;
@@ -41,7 +42,7 @@ struct follow {
     struct strand *current; /* being parsed */
     ARRAY(struct file) files; /* oldest first */
     usec horizon;             /* rotated files from before this have been read, or are history */
-    usec next_scan;
+    usec scanned, scan_interval;
     buffer chunk;
     struct journal *journal;
 };
@@ -201,7 +202,9 @@ static void scan(struct follow *follow, usec now)
     if (!follow->files.len && !follow->scan_problem.text[0])
         error_set(&follow->scan_problem, "there is no file at %s that can be read", log);
     follow->status.files = follow->files.len;
-    follow->next_scan = clock_steady() + MAX(LEAST_SCAN_INTERVAL, 50 * (clock_steady() - started));
+    /* Looking for files takes at most a fiftieth of the time, unless one scan is very slow. */
+    follow->scanned = now;
+    follow->scan_interval = MIN(MAX(LEAST_SCAN_INTERVAL, 50 * (clock_steady() - started)), MOST_SCAN_INTERVAL);
 }
 
 /* A rotated file that is shorter than a strand with its first line is a copy still being made, and gives NULL. */
@@ -345,7 +348,7 @@ bool follow_poll(struct follow *follow, usec now, size_t bytes)
     follow->status.problem.text[0] = '\0';
     if (follow->source->journal)
         return poll_journal(follow, now, bytes);
-    if (clock_steady() >= follow->next_scan)
+    if (llabs(now - follow->scanned) >= follow->scan_interval)
         scan(follow, now);
     /* Each file gets a turn, so that a flood in one does not keep the others waiting. But what has been rotated is older
      * than the rest, and goes first. */

@@ -40,7 +40,9 @@ void reconcile_drain(const struct deciding *deciding, const struct subject *subj
     if (ours) {
         memory->drain = ACHIEVED;
     } else if (memory->drain == INTENDED) {
-        undo_round(memory);
+        /* It may have been made and lifted again, so it still counts against the caps. */
+        forget_drain(memory);
+        memory->taken_over = out;
     } else if (memory->drain == UNDOING && !out) {
         record(deciding, subject, ACTION_RELEASE, ACTION_DONE, memory->reason);
         forget_drain(memory);

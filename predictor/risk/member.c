@@ -94,7 +94,7 @@ static void add_example(const struct member *member, const struct lesson *lesson
     double drop = tune("DROP", 0.5);
     FILTER(event, *events, event == &LAST(*events) || signs_has(&member->signs, lesson->model->vocabulary, event->token) || random_unit(random) >= drop);
     /* And time is stretched a little, so that it cannot learn one by its exact gaps either. */
-    double jitter = tune("JIT", 0);
+    double jitter = tune("JIT", 0.5);
     usec shift = 0;
     for (size_t i = events->len; i-- > 1;) {
         usec gap = events->at[i].time - shift - events->at[i - 1].time;
@@ -118,7 +118,7 @@ static void train_decoder(struct member *member, const struct lesson *lesson, st
     struct decoder_shape shape = symbols_shape(&lesson->model->symbols, config);
     member->decoder = decoder_new(&shape, lesson->seed);
     AUTO(optimizer) struct optimizer *optimizer =
-        optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, tune("WD",0.1), tune("NW",0.3)});
+        optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, tune("WD",0.1), tune("NW",0.6)});
     AUTO(free) double *running = weigh_examples(member, lesson);
     AUTO(sequences) struct sequences batch = {0};
     AUTO(free) window events = {0};

@@ -8,13 +8,16 @@ enum { MAX_SIGNS = 64, LEAST_FAILURES = 3 };
 enum { OFFENCES, CROWD, SIGN_COUNT, SIGN_AGE, GENERAL_FEATURES };
 enum { TIMES, AGE, FIRST_AGE, PLACE, FLEET, PACE, VALUE = PACE + PACE_SCALES, SIGN_FEATURES = VALUE + EVENT_VALUES };
 
-/* A sign may show in the last hours before a failure, or at any time in the day. */
-static const usec spans[] = {2 * HOUR, DAY};
+/* A sign may come at any time in the day before a failure, in its last hours, or then in a burst. */
+static const struct {
+    usec span;
+    float least_pace;
+} views[] = {{DAY}, {2 * HOUR}, {2 * HOUR, 2.5F}};
 
 struct candidate {
     uint32_t token;
     double evidence;
-    double failures[COUNT(spans)], slots[COUNT(spans)]; /* that it came before, and of node-time that it came in */
+    double failures[COUNT(views)], slots[COUNT(views)]; /* that it came before, and of node-time that it came in */
 };
 
 static int strongest_first(const void *left, const void *right)
@@ -27,12 +30,14 @@ static int strongest_first(const void *left, const void *right)
 static void count_token(struct candidate *candidate, struct map *last, const struct examples *examples,
                         const struct example *example)
 {
-    for (size_t s = 0; s < COUNT(spans); s++) {
+    for (size_t s = 0; s < COUNT(views); s++) {
+        if (examples_event(examples, example)->pace[1] < views[s].least_pace)
+            continue;
         uint64_t key = hash_pair(hash_pair(candidate->token, example->node), 2 * s);
-        uint32_t slot = (uint32_t)(example->time / spans[s]);
+        uint32_t slot = (uint32_t)(example->time / views[s].span);
         candidate->slots[s] += map_get(last, key) != slot;
         map_put(last, key, slot);
-        if (examples_lead(examples, example) <= spans[s]) {
+        if (examples_lead(examples, example) <= views[s].span) {
             candidate->failures[s] += map_get(last, key + 1) != example->failure;
             map_put(last, key + 1, example->failure);
         }
@@ -53,8 +58,8 @@ void signs_choose(struct signs *signs, const struct examples *examples, const id
         count_token(&candidates.at[vocabulary->tokens.at[token].root], &last, examples, example);
     }
     EACH (candidate, candidates)
-        for (size_t s = 0; s < COUNT(spans); s++) {
-            double expected = candidate->slots[s] * in_units(spans[s], DAY) * failures_per_node_day, found = candidate->failures[s];
+        for (size_t s = 0; s < COUNT(views); s++) {
+            double expected = candidate->slots[s] * in_units(views[s].span, DAY) * failures_per_node_day, found = candidate->failures[s];
             if (found >= LEAST_FAILURES && found > 2 * expected)
                 candidate->evidence = fmax(candidate->evidence, 2 * (found * log(found / expected) - found + expected));
         }
@@ -108,8 +113,8 @@ void signs_describe(const struct signs *signs, const struct vocabulary *vocabula
 {
     for (size_t i = signs_features(signs); i--;)
         row[i] = NAN;
-    static int off = -1; if (off < 0) off = !getenv("NOOFF");
-    row[OFFENCES] = off ? offences : 0;
+    /* Coarsely, or the trees would know each node by its exact score, and learn its failures by heart. */
+    row[OFFENCES] = floorf(log2f(1 + offences / 2));
     row[SIGN_COUNT] = 0;
     for (size_t i = events->len; i--;) {
         const struct event *event = &events->at[i];
