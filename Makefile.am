@@ -3,7 +3,7 @@ bin_PROGRAMS = bin/srisk
 noinst_LIBRARIES = libcommon.a libcli.a
 
 AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/predictor -DSYSCONFDIR='"$(sysconfdir)"' \
-	-DLOCALSTATEDIR='"$(localstatedir)"' $(COMMON_CFLAGS) $(PREDICTOR_CFLAGS)
+	-DLOCALSTATEDIR='"$(localstatedir)"' $(COMMON_CFLAGS) $(PREDICTOR_CFLAGS) $(IGRAPH_CFLAGS:-I%=-isystem %)
 AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-math-errno $(WARNINGS)
 AM_LDFLAGS = -Wl,--as-needed
 COMMON = libcommon.a $(COMMON_LIBS) -lm
@@ -42,7 +42,7 @@ sbin_PROGRAMS = sbin/sriskd
 pkglibexec_PROGRAMS = libexec/srisk/srisk-offline
 noinst_LIBRARIES += libpredictor.a libportable.a
 KERNELS = libportable.a
-PREDICTOR = libpredictor.a $(KERNELS) $(COMMON) $(PREDICTOR_LIBS) $(XGBOOST_LIBS) -lslurm
+PREDICTOR = libpredictor.a $(KERNELS) $(COMMON) $(PREDICTOR_LIBS) $(XGBOOST_LIBS) $(IGRAPH_LIBS) -lslurm
 
 libpredictor_a_SOURCES = \
 	predictor/base/action.c predictor/base/action.h predictor/base/cluster.c predictor/base/cluster.h \
@@ -77,7 +77,8 @@ libpredictor_a_SOURCES = \
 	predictor/decoder/generate.h predictor/decoder/kernels.h predictor/decoder/optimizer.c \
 	predictor/decoder/optimizer.h predictor/decoder/pass.c predictor/decoder/pass.h predictor/decoder/sequences.h \
 	predictor/learn/boost.c predictor/learn/boost.h predictor/learn/calibration.c predictor/learn/calibration.h \
-	predictor/learn/statistics.c predictor/learn/statistics.h predictor/learn/trees.c predictor/learn/trees.h \
+	predictor/learn/overlap.c predictor/learn/overlap.h predictor/learn/statistics.c predictor/learn/statistics.h \
+	predictor/learn/text.c predictor/learn/text.h predictor/learn/trees.c predictor/learn/trees.h \
 	predictor/risk/alarm.c predictor/risk/alarm.h predictor/risk/examples.c predictor/risk/examples.h \
 	predictor/risk/explain.c predictor/risk/explain.h predictor/risk/gate.c predictor/risk/gate.h \
 	predictor/risk/member.c predictor/risk/member.h predictor/risk/model.c predictor/risk/model.h \
@@ -85,15 +86,23 @@ libpredictor_a_SOURCES = \
 	predictor/risk/signs.c predictor/risk/signs.h predictor/risk/succession.c predictor/risk/succession.h \
 	predictor/risk/symbols.c predictor/risk/symbols.h predictor/risk/train.c predictor/risk/train.h \
 	predictor/risk/trial.c predictor/risk/trial.h \
+	predictor/outcome/fit.c predictor/outcome/fit.h predictor/outcome/forecaster.c predictor/outcome/forecaster.h \
+	predictor/outcome/habits.c predictor/outcome/habits.h predictor/outcome/note.c predictor/outcome/note.h \
+	predictor/outcome/sketch.c predictor/outcome/sketch.h \
 	predictor/policy/deciding.h predictor/policy/drains.c predictor/policy/jobs.c predictor/policy/memory.c \
 	predictor/policy/memory.h predictor/policy/policy.c predictor/policy/policy.h \
-	predictor/pipeline/pipeline.c predictor/pipeline/pipeline.h \
+	predictor/pipeline/blame.c predictor/pipeline/blame.h predictor/pipeline/cases.c predictor/pipeline/cases.h \
+	predictor/pipeline/pipeline.c predictor/pipeline/pipeline.h predictor/pipeline/tracker.c \
+	predictor/pipeline/tracker.h \
+	predictor/backtest/backtest.h predictor/backtest/documents.c predictor/backtest/documents.h \
+	predictor/backtest/jobs.c predictor/backtest/jobs_paper.c predictor/backtest/nodes.c \
+	predictor/backtest/nodes_paper.c predictor/backtest/savings.c predictor/backtest/savings.h \
 	predictor/query/nodes.c predictor/query/query.c predictor/query/query.h
 
 libexec_srisk_srisk_offline_SOURCES = \
-	predictor/cli/backup.c predictor/cli/forecast.c predictor/cli/import.c predictor/cli/offline.c \
-	predictor/cli/offline.h predictor/cli/parse.c predictor/cli/replay.c predictor/cli/stored.c \
-	predictor/cli/train.c
+	predictor/cli/backup.c predictor/cli/evaluate.c predictor/cli/forecast.c predictor/cli/import.c \
+	predictor/cli/offline.c predictor/cli/offline.h predictor/cli/parse.c predictor/cli/replay.c \
+	predictor/cli/stored.c predictor/cli/train.c
 libexec_srisk_srisk_offline_LDADD = libcli.a $(PREDICTOR)
 
 sbin_sriskd_SOURCES = \

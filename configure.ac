@@ -39,6 +39,8 @@ AS_IF([test "$enable_predictor" = yes], [
             [AC_MSG_ERROR([XGBoost 1.6 or later is missing; see --with-xgboost])])
     ])
     AC_SUBST([XGBOOST_LIBS])
+    PKG_CHECK_MODULES([IGRAPH], [igraph >= 0.10 igraph < 1], [AC_DEFINE([HAVE_IGRAPH], [1], [igraph is present.])],
+        [AC_MSG_NOTICE([igraph is missing, so the job paper's Infomap features are left out])])
     PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing, so `make check` will not build])])
 ])
 AM_CONDITIONAL([PREDICTOR], [test "$enable_predictor" = yes])

@@ -2,6 +2,20 @@
 
 #include "base/map.h"
 
+void pack_json(buffer *out, const json_t *object)
+{
+    AUTO(free) char *text = json_dumps(object, JSON_STYLE);
+    pack_span(out, span_of(text));
+}
+
+json_t *unpack_json(struct unpacker *in)
+{
+    struct span text = unpack_span(in);
+    json_t *object = json_loadb(text.at, text.len, 0, NULL);
+    in->damaged |= !json_is_object(object);
+    return object;
+}
+
 void pack_ids(buffer *out, const id_list *ids)
 {
     pack_number(out, ids->len);

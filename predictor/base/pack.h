@@ -1,8 +1,7 @@
 /* The binary encoding of stored blocks and model files: LEB128 numbers, counted strings and little-endian floats. */
 #pragma once
 
-#include "common/error.h"
-#include "common/text.h"
+#include "common/json.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "floats are stored as they lie in memory");
 
@@ -63,6 +62,8 @@ static inline struct span unpack_span(struct unpacker *in)
     return text;
 }
 
+void pack_json(buffer *out, const json_t *object);
+json_t *unpack_json(struct unpacker *in); /* an object, unless damaged */
 void pack_ids(buffer *out, const id_list *ids);
 void unpack_ids(struct unpacker *in, size_t bound, id_list *ids);
 void pack_floats(buffer *out, const float *values, size_t count);

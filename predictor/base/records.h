@@ -58,6 +58,19 @@ struct job {
     enum job_state state;
 };
 
+/* Points at each of a job's texts, for whoever must copy them. */
+enum { JOB_TEXTS = 7 };
+void job_texts(struct job *job, const char **texts[JOB_TEXTS]);
+
+/* What srisk made of a run. */
+struct verdict {
+    const char *id;
+    usec start;
+    float problem;  /* as forecast at its start, or NaN */
+    unsigned cause; /* enum cause, in outcome/note.h */
+    const char *node, *fault;
+};
+
 /* A turn in a node's health, indexed apart from the lines so that years of it can be read at once. */
 enum mark_kind {
     MARK_FAILURE,  /* a line matched a `failure` rule */

@@ -176,7 +176,8 @@ static void compare_periods(const struct import *import, const char *what, struc
     /* Node events may be few, and then say little of the period that they were drawn from. */
     double length = (double)(MAX(extent.last, logs.last) - MIN(extent.first, logs.first));
     double slack = fmax(length * (PERIOD_SLACK + 3 / fmax((double)extent.count, 1)), (double)DAY);
-    if (extent.count && logs.count && (fabs((double)(extent.first - logs.first)) > slack || fabs((double)(extent.last - logs.last)) > slack))
+    bool apart = extent.first > logs.last + DAY || logs.first > extent.last + DAY;
+    if (extent.count && logs.count && (apart || fabs((double)(extent.first - logs.first)) > slack || fabs((double)(extent.last - logs.last)) > slack))
         json_array_append_new(import->warnings, json_sprintf("the logs cover %s to %s, but the %s cover a different period, %s to %s",
                                                              time_text(logs.first).text, time_text(logs.last).text, what,
                                                              time_text(extent.first).text, time_text(extent.last).text));

@@ -25,8 +25,8 @@ bool training_of(struct invocation *call, const struct site *site, struct traini
     struct config *config = call->config;
     const char *preset = option_text(call, OPT_PRESET);
     unsigned paper = false;
-    *training = (struct training){config, site->rules, FOREVER, 1};
-    if (!option_time(call, OPT_UNTIL, &training->until, err) || !option_count(call, OPT_SEED, 0, UINT32_MAX, &training->seed, err) ||
+    *training = (struct training){config, site->rules, FOREVER, 1, 3};
+    if (!option_time(call, OPT_UNTIL, &training->until, err) || !option_count(call, OPT_TRIALS, 1, 1000, &training->trials, err) || !option_count(call, OPT_SEED, 0, UINT32_MAX, &training->seed, err) ||
         (preset && !word_choice(call, preset, (const char *[]){"default", "paper", NULL}, &paper, err)))
         return false;
     if (paper) {
@@ -117,7 +117,7 @@ int main(int argc, char **argv)
     static command_function *const functions[COMMANDS] = {
         [COMMAND_IMPORT] = command_import,     [COMMAND_PARSE] = command_parse,       [COMMAND_TRAIN] = command_train,
         [COMMAND_ROLLBACK] = command_rollback, [COMMAND_REPLAY] = command_replay,
-        [COMMAND_FORECAST] = command_forecast, [COMMAND_SHOW] = command_show_stored, [COMMAND_BACKUP] = command_backup,
+        [COMMAND_EVALUATE] = command_evaluate, [COMMAND_FORECAST] = command_forecast, [COMMAND_SHOW] = command_show_stored, [COMMAND_BACKUP] = command_backup,
     };
     return command_main(argv, functions, needs_daemon);
 }

@@ -7,7 +7,7 @@
 static bool has_no_lines(const void *context, uint32_t node)
 {
     const struct outlook *outlook = context;
-    return pipeline_watch(outlook->pipeline, node)->last_line < outlook->now - DAY;
+    return pipeline_last_line(outlook->pipeline, node) < outlook->now - DAY;
 }
 
 static json_t *answer_from_store(struct invocation *call, json_t *request, struct error *err)

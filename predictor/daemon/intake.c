@@ -249,7 +249,7 @@ bool intake_is_unknown(const void *context, uint32_t node)
     const struct intake *intake = &daemon->intake;
     const struct watch *watch = pipeline_watch(daemon->pipeline, node);
     struct heard heard = node < intake->heard.len ? intake->heard.at[node] : (struct heard){0};
-    usec now = daemon->decided, silence = now - (heard.at ? heard.at : watch->last_line);
+    usec now = daemon->decided, silence = now - (heard.at ? heard.at : pipeline_last_line(daemon->pipeline, node));
     if (intake->phase != INTAKE_LIVE || silence > (watch->heartbeat ? daemon->config->stale_after : MAX(DAY, daemon->config->stale_after)))
         return true;
     for (size_t source = 0; source < intake->follows.len; source++)

@@ -11,8 +11,6 @@
 #define TELLING_RATE 12
 #define ODD_PACE_RATE 0.05
 #define JUST_BEFORE HOUR
-/* A longer silence is a node out of use, or a clock that is wrong. */
-#define LONGEST_SILENCE (30 * DAY)
 enum { BINS = 192, BINS_PER_DOUBLING = 8, MILESTONES_MOST = 4096 };
 
 struct counts {
@@ -25,8 +23,7 @@ struct counting {
     struct vocabulary *vocabulary;
     usec since, labels_until, late;
     struct counts *tokens;
-    ARRAY(usec) last_line; /* by node */
-    double node_days, failures, late_events, late_unseen;
+    double failures, late_events, late_unseen;
     id_list recent;
 };
 
@@ -45,6 +42,23 @@ static void pass_line(struct milestones *milestones, usec time)
         FILTER(kept, milestones->times, (kept - milestones->times.at) % 2 == 0);
         milestones->stride *= 2;
     }
+}
+
+static bool has_lines(const struct milestones *milestones, struct error *err)
+{
+    return milestones->lines || FAIL(err, "there are no log lines to learn from; load some with `srisk import`");
+}
+
+bool census_time(struct store *store, const struct extent *extent, double share, usec *time, struct error *err)
+{
+    AUTO(free) struct milestones milestones = {.stride = 1};
+    AUTO(cursor) struct cursor *cursor = cursor_open(store, extent->first, extent->last + 1, err);
+    for (const struct line *line; cursor && (line = cursor_next(cursor));)
+        pass_line(&milestones, line->time);
+    if (!cursor || !cursor_check(cursor, err) || !has_lines(&milestones, err))
+        return false;
+    *time = milestones.times.at[(size_t)(share * (double)(milestones.times.len - 1))];
+    return true;
 }
 
 static bool mine(struct store *store, const struct rules *rules, const struct extent *extent, struct miner *miner,
@@ -69,8 +83,8 @@ static bool mine(struct store *store, const struct rules *rules, const struct ex
     }
     if (!cursor_check(cursor, err))
         return false;
-    if (!milestones.lines)
-        return FAIL(err, "there are no log lines to learn from; load some with `srisk import`");
+    if (!has_lines(&milestones, err))
+        return false;
     for (size_t part = 0; part <= CENSUS_PARTS; part++)
         times[part] = milestones.times.at[part * (milestones.times.len - 1) / CENSUS_PARTS];
     times[0] = extent->first;
@@ -96,12 +110,6 @@ static void count_step(void *context, const struct happening *happening, const s
     struct counting *counting = context;
     if (step->turn == TURN_FAILED && happening->time >= counting->since && happening->time < counting->labels_until)
         count_failure(counting, happening);
-    if (happening->kind != HAPPENING_LINE)
-        return;
-    EXTEND(counting->last_line, happening->node + 1);
-    usec *last = &counting->last_line.at[happening->node];
-    counting->node_days += *last ? in_units(MIN(happening->time - *last, LONGEST_SILENCE), DAY) : 0;
-    *last = happening->time;
     if (!step->read || step->beat.folded)
         return;
     struct counts *token = &counting->tokens[step->meaning.token], *kind = &counting->tokens[step->meaning.kind];
@@ -137,7 +145,7 @@ static bool precedes_failures(const struct counting *counting, const struct coun
 
 static void judge_tokens(const struct counting *counting, double seconds)
 {
-    double node_days = fmax(counting->node_days, 1);
+    double node_days = fmax(counting->stream->node_days, 1);
     EACH (token, counting->vocabulary->tokens) {
         size_t number = (size_t)(token - counting->vocabulary->tokens.at);
         const struct counts *counts = &counting->tokens[number];
@@ -166,10 +174,9 @@ bool census_take(struct store *store, const struct stream_settings *settings, co
     /* From the middle parts, since a node with a wrong clock would stretch the ends. */
     usec length = (times[CENSUS_PARTS - 1] - times[1]) / (CENSUS_PARTS - 2) * CENSUS_PARTS;
     judge_tokens(&counting, in_units(length + SECOND, SECOND));
-    free(counting.last_line.at);
     free(counting.recent.at);
     census->vocabulary = ok ? TAKE(vocabulary) : NULL;
-    census->node_days = counting.node_days;
+    census->node_days = stream.node_days;
     census->unseen_share = counting.late_unseen / fmax(counting.late_events, 1);
     return ok;
 }

@@ -17,3 +17,6 @@ struct census {
 /* Also rebuilds the store's marks for that stretch, under today's rules. */
 bool census_take(struct store *store, const struct stream_settings *settings, const struct extent *extent,
                  struct census *census, struct error *err);
+
+/* The time before which a share of the lines lie. */
+bool census_time(struct store *store, const struct extent *extent, double share, usec *time, struct error *err);

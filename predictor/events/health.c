@@ -21,6 +21,12 @@ const struct node_health *health_of(const struct health *health, uint32_t node)
     return node < health->nodes.len ? &health->nodes.at[node] : &untroubled;
 }
 
+const struct failure *health_last_failure(const struct health *health, uint32_t node)
+{
+    uint32_t place = health_of(health, node)->last_failure;
+    return place ? &health->failures.at[place - 1] : NULL;
+}
+
 bool health_is_failing(const struct health *health, uint32_t node, usec now)
 {
     return health_of(health, node)->down || now < health_of(health, node)->failing_until;
@@ -73,6 +79,7 @@ static enum turn fail(struct health *health, uint32_t node, usec now, const char
     if (same)
         return TURN_NONE;
     PUSH(health->failures, (struct failure){now, node, kind ? kind : "failure", .silent = !kind});
+    state->last_failure = (uint32_t)health->failures.len;
     state->failures++;
     offend(health, node, now, 1);
     notice_incident(health, now);

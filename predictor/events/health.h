@@ -27,6 +27,7 @@ struct node_health {
     usec fresh;         /* its last boot or repair */
     usec outage;        /* the start of its open outage, or 0 */
     bool down;          /* that outage is a fault */
+    uint32_t last_failure; /* one more than its place in `failures`, or 0 */
     uint32_t failures;  /* of its own, in all history */
     double offences;    /* as of `offended`; see health_offences */
     usec offended;
@@ -48,6 +49,7 @@ enum turn health_outage_end(struct health *health, uint32_t node, const struct o
 void health_job_lost(struct health *health, const id_list *nodes, usec now);
 
 const struct node_health *health_of(const struct health *health, uint32_t node); /* never NULL */
+const struct failure *health_last_failure(const struct health *health, uint32_t node); /* or NULL */
 bool health_is_failing(const struct health *health, uint32_t node, usec now);
 bool health_is_planned(const struct health *health, uint32_t node, usec now);
 /* The repeat-offender score: 1 for each failure, less for a drain or a lost job, each fading over two months. */

@@ -13,6 +13,7 @@ enum rule_class {
     RULE_SHUTDOWN = MARK_SHUTDOWN,
     RULE_TRACE,
     RULE_IGNORE,
+    RULE_JOB,
     RULE_NORMAL
 };
 

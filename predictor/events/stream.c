@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A longer silence is a node out of use, or a clock that is wrong. */
+#define LONGEST_SILENCE (30 * DAY)
+
 const window *stream_window(const struct stream *stream, uint32_t node)
 {
     static const window empty;
@@ -75,16 +78,25 @@ struct meaning stream_meaning(const struct vocabulary *vocabulary, const struct 
     if (rule->class == RULE_TRACE)
         return meaning_of_token(TOKEN_TRACE);
     shape_of(line->tag, line->message, &shape);
-    return vocabulary_read(vocabulary, &shape);
+    struct meaning meaning = vocabulary_read(vocabulary, &shape);
+    meaning.shape = shape.hash;
+    return meaning;
+}
+
+static void count_time(struct stream *stream, const struct line *line)
+{
+    EXTEND(stream->last_lines, line->node + 1);
+    usec *last = &stream->last_lines.at[line->node];
+    stream->node_days += *last ? in_units(CLAMP(line->time - *last, 0, LONGEST_SILENCE), DAY) : 0;
+    *last = MAX(*last, line->time);
 }
 
 static void take_line(struct stream *stream, const struct line *line, struct step *step)
 {
     const struct vocabulary *vocabulary = stream->settings.vocabulary;
-    const struct rule *rule = rules_match(stream->settings.rules, line);
+    const struct rule *rule = step->rule = rules_match(stream->settings.rules, line);
     if (rule_mark(rule, line, "", &step->mark))
         take_mark(stream, line->node, step);
-    step->heartbeat = rule->class == RULE_IGNORE && strcmp(rule->name, "heartbeat") == 0;
     if (!vocabulary || rule->class == RULE_IGNORE || step->turn == TURN_FRESH)
         return;
     step->meaning = stream_meaning(vocabulary, rule, line);
@@ -98,9 +110,10 @@ void stream_step(struct stream *stream, const struct happening *happening, struc
 {
     uint32_t node = happening->node;
     step->turn = TURN_NONE;
-    step->marked = step->heartbeat = step->read = step->notable = false;
+    step->marked = step->read = step->notable = false;
     switch (happening->kind) {
     case HAPPENING_LINE:
+        count_time(stream, happening->line);
         take_line(stream, happening->line, step);
         break;
     case HAPPENING_MARK:
@@ -129,6 +142,7 @@ void stream_clear(struct stream *stream)
     EACH (events, stream->windows)
         free(events->at);
     free(stream->windows.at);
+    free(stream->last_lines.at);
     names_clear(&stream->kinds);
 }
 

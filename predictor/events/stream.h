@@ -21,6 +21,8 @@ struct stream {
     struct paces paces;
     ARRAY(window) windows; /* by node */
     uint32_t events;
+    ARRAY(usec) last_lines; /* by node */
+    double node_days;       /* that the lines so far cover */
     struct names kinds; /* of failures */
 };
 
@@ -29,7 +31,7 @@ struct step {
     enum turn turn;
     bool marked; /* `mark` holds a mark that was given, or that the line made; its host is not set */
     struct mark mark;
-    bool heartbeat;
+    const struct rule *rule; /* if it is a line */
     bool read; /* the line reached the vocabulary, and so has a meaning and a beat */
     struct meaning meaning;
     struct beat beat;

@@ -85,6 +85,7 @@ static inline uint64_t code_key(uint64_t shape, size_t field, struct span value)
 enum { LEVEL_NONE, LEVEL_LOW, LEVEL_HIGH = LEVEL_LOW + 5, LEVELS };
 
 struct meaning {
+    uint64_t shape; /* its hash; set by stream.h */
     uint32_t token;
     uint32_t kind; /* the token, but for a number out of range */
     uint32_t code_fields;

@@ -136,9 +136,9 @@ bool boost(const struct table *table, const struct growing *growing, struct tree
         total += table->weights.at[i];
     }
     bool binary = growing->classes == 2;
-    double prior = binary && !growing->forest ? positive / total : 0.5;
+    double prior = binary && (!growing->forest || !growing->rounds) ? positive / total : 0.5;
     *trees = (struct trees){table->features, binary ? 1 : growing->classes, (float)logit(prior)};
-    if (!table->values.len)
+    if (!table->values.len || !growing->rounds)
         return true;
     AUTO(matrix) DMatrixHandle matrix = NULL;
     AUTO(booster) BoosterHandle booster = NULL;

@@ -66,6 +66,16 @@ double confusion_mcc(const struct confusion *c)
     return ratio(tp * tn - fp * fn, sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)));
 }
 
+struct weighted_scores confusion_weighted(const struct confusion *by_class, size_t classes)
+{
+    struct weighted_scores sum = {0};
+    for (const struct confusion *c = by_class; c < by_class + classes; c++) {
+        double cases = c->counts[1][0] + c->counts[1][1], precision = confusion_precision(c, true), recall = confusion_recall(c, true);
+        sum = (struct weighted_scores){sum.precision + cases * precision, sum.recall + cases * recall, sum.f1 + cases * f1_score(precision, recall), sum.cases + cases};
+    }
+    return (struct weighted_scores){ratio(sum.precision, sum.cases), ratio(sum.recall, sum.cases), ratio(sum.f1, sum.cases), sum.cases};
+}
+
 static int lowest_first(const void *a, const void *b)
 {
     return ORDER(((const struct scored *)a)->score, ((const struct scored *)b)->score);

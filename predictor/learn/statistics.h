@@ -42,6 +42,12 @@ double confusion_precision(const struct confusion *confusion, bool class);
 double confusion_recall(const struct confusion *confusion, bool class);
 double confusion_mcc(const struct confusion *confusion);
 
+/* Of several classes, each against the others, weighted by how many cases each has. */
+struct weighted_scores {
+    double precision, recall, f1, cases;
+};
+struct weighted_scores confusion_weighted(const struct confusion *by_class, size_t classes);
+
 struct scored {
     float score;
     bool truth;

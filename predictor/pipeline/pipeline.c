@@ -33,6 +33,11 @@ const struct watch *pipeline_watch(const struct pipeline *pipeline, uint32_t nod
     return node < pipeline->watches.len ? &pipeline->watches.at[node] : &unheard_of;
 }
 
+usec pipeline_last_line(const struct pipeline *pipeline, uint32_t node)
+{
+    return node < pipeline->stream.last_lines.len ? pipeline->stream.last_lines.at[node] : 0;
+}
+
 struct risk pipeline_risk(const struct pipeline *pipeline, uint32_t node, usec now)
 {
     const struct watch *watch = pipeline_watch(pipeline, node);
@@ -99,10 +104,10 @@ static bool stands_on_proof(struct pipeline *pipeline, const window *events, flo
     return proved.len == events->len || scorer_score(pipeline->scorer, &proved, offences).score >= pipeline->model->threshold;
 }
 
-static bool in_storm(const struct pipeline *pipeline, const window *events, uint32_t node, usec now)
+bool pipeline_in_storm(const struct pipeline *pipeline, uint32_t node, usec now)
 {
     const struct model *model = pipeline->model;
-    EACH (event, *events)
+    EACH (event, *stream_window(&pipeline->stream, node))
         if (event->time > now - HOUR && signs_has(&LAST(model->members).signs, model->vocabulary, event->token) &&
             stream_fleet(&pipeline->stream, event->kind, node, now) >= STORM_FLEET)
             return true;
@@ -129,7 +134,7 @@ static const struct alarm *score(struct pipeline *pipeline, struct watch *watch,
     watch->risk = scorer_score(pipeline->scorer, events, offences);
     watch->scored = MAX(watch->scored, now);
     pipeline->scored++;
-    bool storm = in_storm(pipeline, events, node, now);
+    bool storm = pipeline_in_storm(pipeline, node, now);
     if (storm)
         pipeline->storm = now;
     if (!(watch->risk.score >= pipeline->model->threshold))
@@ -150,12 +155,11 @@ const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happen
     EXTEND(pipeline->watches, node + 1);
     struct watch *watch = &pipeline->watches.at[node];
     if (happening->kind == HAPPENING_LINE) {
-        watch->last_line = MAX(watch->last_line, now);
-        watch->heartbeat |= step->heartbeat;
+        watch->heartbeat |= step->rule->class == RULE_IGNORE && strcmp(step->rule->name, "heartbeat") == 0;
         pipeline->lines++;
     }
     if (step->turn == TURN_FRESH)
-        *watch = (struct watch){.last_line = watch->last_line, .heartbeat = watch->heartbeat};
+        *watch = (struct watch){.heartbeat = watch->heartbeat};
     if (step->read)
         count_recent(pipeline, now, step);
     const struct alarm *alarm = NULL;

@@ -6,7 +6,7 @@
 #include "risk/scorer.h"
 
 struct watch {
-    usec last_line, scored;
+    usec scored;
     struct risk risk; /* at `scored` */
     struct alarm prediction, fault;
     bool heartbeat; /* it logs one, so its silence means something */
@@ -42,7 +42,10 @@ bool pipeline_replay(struct pipeline *pipeline, struct store *store, usec since,
                      struct error *err);
 
 const struct watch *pipeline_watch(const struct pipeline *pipeline, uint32_t node); /* never NULL */
+usec pipeline_last_line(const struct pipeline *pipeline, uint32_t node); /* 0 if there is none */
 /* The node's risk at a later time. Once its last event has aged out, it is the risk of a node with no events. */
 struct risk pipeline_risk(const struct pipeline *pipeline, uint32_t node, usec now);
+/* Whether the node has lately shown a sign that many others have too. */
+bool pipeline_in_storm(const struct pipeline *pipeline, uint32_t node, usec now);
 /* Why the model may not act now, or NULL if it may. */
 const char *pipeline_gate(const struct pipeline *pipeline);

@@ -39,7 +39,7 @@ static json_t *node_row(const struct outlook *outlook, uint32_t node, const stru
         risk_add_json(&risk, row);
     }
     json_object_set_new_nocheck(row, "offences", json_rounded(health_offences(health, node, outlook->now)));
-    json_object_set_new_nocheck(row, "last_line", json_time(watch->last_line));
+    json_object_set_new_nocheck(row, "last_line", json_time(pipeline_last_line(outlook->pipeline, node)));
     if (outlook->cluster)
         json_object_set_new_nocheck(row, "slurm", json_words(in_slurm ? in_slurm->state : "not-a-node"));
     if (alarm_stands(alarm, outlook->now))

@@ -42,7 +42,7 @@ json_t *query_status(const struct outlook *outlook)
     for (uint32_t node = 0; node < nodes->names.len; node++)
         if (!outlook->cluster || cluster_node(outlook->cluster, nodes->names.at[node]))
             counts[query_condition(outlook, node)]++;
-        else if (pipeline_watch(outlook->pipeline, node)->last_line)
+        else if (pipeline_last_line(outlook->pipeline, node))
             PUSH(strangers, nodes->names.at[node]);
     EACH (node, outlook->memory->nodes)
         held += node->drain != UNDONE;

@@ -6,6 +6,7 @@ struct collector {
     struct examples *examples;
     const struct stream *stream;
     usec since;
+    double node_days_before;
     id_list open; /* by node: one more than its example that has no next token yet */
 };
 
@@ -13,6 +14,8 @@ static void collect(void *context, const struct happening *happening, const stru
 {
     struct collector *collector = context;
     struct examples *examples = collector->examples;
+    if (happening->time < collector->since)
+        collector->node_days_before = collector->stream->node_days;
     if (!step->notable && step->turn == TURN_NONE)
         return;
     EXTEND(collector->open, happening->node + 1);
@@ -83,6 +86,7 @@ bool examples_collect(struct examples *examples, struct store *store, const stru
     struct collector collector = {examples, &stream, since};
     bool ok = stream_run(&stream, store, warm, until, (struct visitor){collect, &collector}, err);
     free(collector.open.at);
+    examples->node_days = stream.node_days - collector.node_days_before;
     label(examples, &stream.health, since, until);
     return ok;
 }

@@ -21,6 +21,7 @@ struct examples {
     id_list serials;
     failure_list failures; /* in the stretch, and no part of an incident */
     size_t incident_failures;
+    double node_days;
     struct names kinds;
 };
 

@@ -16,6 +16,27 @@ json_t *results_json(const struct results *results)
                      json_rounded(results_f1(results)));
 }
 
+json_t *calibration_json(const scored_list *cases, const char *what)
+{
+    enum { BANDS = 5 };
+    json_t *rows = json_array();
+    for (int band = 0; band < BANDS; band++) {
+        size_t count = 0, came_true = 0;
+        double sum = 0;
+        EACH (one, *cases)
+            if (MIN((int)(one->score * BANDS), BANDS - 1) == band) {
+                count++;
+                came_true += one->truth;
+                sum += one->score;
+            }
+        if (count)
+            json_array_append_new(rows, json_pack("{s:o, s:o, s:o, s:o}", "band", json_sprintf("%.1f-%.1f", (double)band / BANDS, (band + 1.0) / BANDS), what,
+                                                  json_count(count), "mean_risk", json_rounded(sum / (double)count), "came_true",
+                                                  estimate_json(estimate_share(came_true, count))));
+    }
+    return rows;
+}
+
 float *history_scores(const struct examples *examples)
 {
     float *scores = NEW(float, examples->list.len);

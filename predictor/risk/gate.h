@@ -12,6 +12,8 @@ void gate_judge(const struct results *model, const struct results *history, doub
 
 json_t *estimate_json(struct estimate estimate);
 json_t *results_json(const struct results *results);
+/* For each band of probability that has cases: how many, under the key `what`; their mean; and how many came true. */
+json_t *calibration_json(const scored_list *cases, const char *what);
 
 /* The examples' repeat-offender scores, for the caller to free. */
 float *history_scores(const struct examples *examples);

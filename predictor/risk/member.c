@@ -44,8 +44,8 @@ static bool grow_trees(struct member *member, const struct lesson *lesson, struc
         signs_describe(&member->signs, lesson->model->vocabulary, &events, example->offences, row);
         table_add(&table, row, fails, (float)(novelty(examples, example) / kept));
     }
-    struct growing growing = {.classes = 2, .rounds = (unsigned)tune("ROUNDS",150), .depth = (unsigned)tune("DEPTH",4), .rate = tune("ETA",0.1), .row_share = tune("ROWS",0.8), .feature_share = tune("COLS",0.5),
-                              .least_weight = tune("MCW",1), .shrinkage = tune("LAMBDA",5), .seed = lesson->seed, .threads = 1};
+    struct growing growing = {.classes = 2, .rounds = (unsigned)tune("ROUNDS",100), .depth = (unsigned)tune("DEPTH",4), .rate = tune("ETA",0.1), .row_share = tune("ROWS",0.8), .feature_share = tune("COLS",0.8),
+                              .least_weight = tune("MCW",1), .shrinkage = tune("LAMBDA",1), .seed = lesson->seed, .threads = 1};
     return boost(&table, &growing, &member->trees, NULL, err);
 }
 

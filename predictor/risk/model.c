@@ -38,9 +38,8 @@ struct stream_settings model_stream(const struct model *model, const struct rule
 
 void model_pack(const struct model *model, buffer *out)
 {
-    AUTO(free) char *report = json_dumps(model->report, JSON_STYLE);
     seal_begin(out, &seal);
-    pack_span(out, span_of(report));
+    pack_json(out, model->report);
     vocabulary_pack(model->vocabulary, out);
     pack_ids(out, &model->symbols.tokens);
     pack_number(out, (uint64_t)model->fold_window);
@@ -108,12 +107,11 @@ struct model *model_unpack(struct span file, struct error *err)
     if (!seal_open(file, &seal, &in, err))
         return NULL;
     AUTO(model) struct model *model = NEW(struct model, 1);
-    struct span report = unpack_span(&in);
-    model->report = json_loadb(report.at, report.len, 0, NULL);
+    model->report = unpack_json(&in);
     model->vocabulary = vocabulary_unpack(&in);
     if (model->vocabulary)
         unpack_parts(&in, model);
-    bool whole = !in.damaged && !in.rest.len && model->members.len && json_is_object(model->report);
+    bool whole = !in.damaged && !in.rest.len && model->members.len;
     return whole ? TAKE(model) : FAIL_NULL(err, "it is damaged");
 }
 

@@ -47,15 +47,19 @@ struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count,
     return opinion;
 }
 
-struct risk scorer_score(struct scorer *scorer, const window *events, float offences)
+struct risk scorer_calibrate(const struct model *model, const struct opinion *opinion)
 {
-    const struct model *model = scorer->model;
-    struct opinion opinion = {-INFINITY, {-INFINITY, -INFINITY, -INFINITY, -INFINITY}};
-    if (events->len)
-        opinion = scorer_consult(scorer, 0, model->members.len, events, offences);
-    struct risk risk = {.score = opinion_score(&opinion)};
+    struct risk risk = {.score = opinion_score(opinion)};
     risk.within[WITHIN_A_DAY] = calibration_apply(&model->calibrations[WITHIN_A_DAY], risk.score);
     for (size_t h = WITHIN_A_DAY; h--;)
-        risk.within[h] = risk.within[h + 1] * calibration_apply(&model->calibrations[h], opinion.decoder[h]);
+        risk.within[h] = risk.within[h + 1] * calibration_apply(&model->calibrations[h], opinion->decoder[h]);
     return risk;
+}
+
+struct risk scorer_score(struct scorer *scorer, const window *events, float offences)
+{
+    struct opinion opinion = {-INFINITY, {-INFINITY, -INFINITY, -INFINITY, -INFINITY}};
+    if (events->len)
+        opinion = scorer_consult(scorer, 0, scorer->model->members.len, events, offences);
+    return scorer_calibrate(scorer->model, &opinion);
 }

@@ -17,5 +17,7 @@ float opinion_score(const struct opinion *opinion);
 /* The mean opinion of members [first, first + count). The window must not be empty. */
 struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count, const window *events, float offences);
 
+struct risk scorer_calibrate(const struct model *model, const struct opinion *opinion);
+
 /* The whole model's risk. An empty window has the least. */
 struct risk scorer_score(struct scorer *scorer, const window *events, float offences);

@@ -113,8 +113,6 @@ void signs_describe(const struct signs *signs, const struct vocabulary *vocabula
 {
     for (size_t i = signs_features(signs); i--;)
         row[i] = NAN;
-    /* Coarsely, or the trees would know each node by its exact score, and learn its failures by heart. */
-    row[OFFENCES] = floorf(log2f(1 + offences / 2));
     row[SIGN_COUNT] = 0;
     for (size_t i = events->len; i--;) {
         const struct event *event = &events->at[i];
@@ -131,4 +129,8 @@ void signs_describe(const struct signs *signs, const struct vocabulary *vocabula
             row[CROWD] = event->crowd;
         }
     }
+    /* The node's past speaks when its log does not. Beside fresh signs it would only tip the trees into alarming before the
+     * signs are clear, and let them learn single nodes by heart. */
+    if (!(row[SIGN_AGE] < (float)in_units(HOUR, SECOND)))
+        row[OFFENCES] = floorf(log2f(1 + offences));
 }

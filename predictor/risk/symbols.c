@@ -86,8 +86,7 @@ void symbols_encode(const struct symbols *symbols, const struct event *events, s
         memcpy(inputs, &symbols->plain_inputs.at[(size_t)symbols->of_token.at[event->token] * INPUTS], sizeof inputs);
         if (i + plain < count) {
             inputs[INPUT_GAP] = on_log_scale(i ? (float)in_units(event->time - event[-1].time, SECOND) : INFINITY, 3, GAPS);
-            static int age = -1; if (age < 0) age = !getenv("NOAGE");
- if (age) inputs[INPUT_AGE] = on_log_scale((float)in_units(events[count - 1].time - event->time, MINUTE), 4, AGES);
+            inputs[INPUT_AGE] = on_log_scale((float)in_units(events[count - plain - 1].time - event->time, MINUTE), 4, AGES);
             inputs[INPUT_LEVEL] = event->level;
             inputs[INPUT_FLEET] = on_log_scale(event->crowd, 3, FLEETS);
             inputs[INPUT_PACE] = on_log_scale(event->pace[1], 1.35F, PACE_LEVELS);

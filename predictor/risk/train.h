@@ -10,6 +10,7 @@ struct training {
     const struct rules *rules;
     usec until;
     uint64_t seed;
+    size_t trials; /* of the job paper's protocol */
     bool single; /* one member only, for a decoder too large to train several of */
 };
 

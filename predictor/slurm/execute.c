@@ -50,9 +50,10 @@ static enum action_status act_on_node(const struct action *action, struct error 
         return moot(err, "it is down, rebooting, powered down or in maintenance");
     if (action->kind == ACTION_RELEASE)
         return set_state(action->node, NODE_STATE_UNDRAIN, NULL, err);
-    /* libslurm has no call for this. */
+    /* libslurm has no call for this. The node is drained already, so it reboots as soon as it is empty; with ASAP, Slurm
+     * would also lift the drain at the boot, before any health check. */
     AUTO(free) char *reason = string_printf("reason=%s", action->text);
-    const char *const argv[] = {"scontrol", "reboot", "ASAP", reason, action->node, NULL};
+    const char *const argv[] = {"scontrol", "reboot", reason, action->node, NULL};
     return program_run(argv, SPAN(""), SCONTROL_PATIENCE, err) ? ACTION_DONE : ACTION_FAILED;
 }
 

@@ -21,8 +21,8 @@ static void keep_job(void *context, const struct job *job)
 {
     struct records *records = context;
     PUSH(records->jobs, *job);
-    struct job *kept = &LAST(records->jobs);
-    const char **const texts[] = {&kept->id, &kept->name, &kept->user, &kept->account, &kept->partition, &kept->qos, &kept->nodes};
+    const char **texts[JOB_TEXTS];
+    job_texts(&LAST(records->jobs), texts);
     keep_text(records, texts, COUNT(texts));
 }
 

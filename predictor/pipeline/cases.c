@@ -1,0 +1,39 @@
+#include "pipeline/cases.h"
+
+#include "pipeline/tracker.h"
+
+enum { SAMPLED_ONE_IN = 6 };
+
+struct collector {
+    struct tracker *tracker;
+    case_list *cases;
+};
+
+static void add_case(void *context, struct run *run, usec now)
+{
+    const struct collector *collector = context;
+    const struct job *job = &run->job;
+    usec age = now - job->start;
+    /* Whether a sketch is kept must not depend on how the job ends. */
+    bool sampled = !age || age == EARLY_AGE || hash_bytes(job->id, strlen(job->id), (uint64_t)age) % SAMPLED_ONE_IN == 0;
+    if (!sampled || !job->end || job->state >= OUTCOMES)
+        return;
+    uint64_t family = hash_bytes(job->id, strcspn(job->id, "_+"), (uint64_t)(strpbrk(job->id, "_+") ? 0 : job->start));
+    struct case_history one = {.start = job->start, .end = job->end, .family = family, .state = job->state};
+    tracker_sketch(collector->tracker, run, now, &one.sketch);
+    shape_tallies borrowed = one.sketch.shapes;
+    one.sketch.shapes = (shape_tallies){0};
+    EACH (tally, borrowed)
+        PUSH(one.sketch.shapes, *tally);
+    PUSH(*collector->cases, one);
+}
+
+bool cases_collect(struct store *store, const struct training *training, const struct model *model, case_list *cases, struct error *err)
+{
+    static const usec ages[] = {20 * SECOND, MINUTE, EARLY_AGE, 20 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 8 * HOUR, 16 * HOUR, 2 * DAY};
+    struct collector collector = {.cases = cases};
+    AUTO(pipeline) struct pipeline *pipeline = pipeline_new(training->rules, model);
+    AUTO(tracker) struct tracker *tracker = collector.tracker =
+        tracker_new(pipeline, store_nodes(store), (struct tracker_hooks){ages, COUNT(ages), add_case, .context = &collector});
+    return tracker_replay(tracker, store, 0, training->until, err);
+}
