@@ -97,7 +97,7 @@ libpredictor_a_SOURCES = \
 	predictor/backtest/backtest.h predictor/backtest/documents.c predictor/backtest/documents.h \
 	predictor/backtest/jobs.c predictor/backtest/jobs_paper.c predictor/backtest/nodes.c \
 	predictor/backtest/nodes_paper.c predictor/backtest/savings.c predictor/backtest/savings.h \
-	predictor/query/nodes.c predictor/query/query.c predictor/query/query.h
+	predictor/query/jobs.c predictor/query/nodes.c predictor/query/query.c predictor/query/query.h
 
 libexec_srisk_srisk_offline_SOURCES = \
 	predictor/cli/backup.c predictor/cli/evaluate.c predictor/cli/forecast.c predictor/cli/import.c \
@@ -106,10 +106,10 @@ libexec_srisk_srisk_offline_SOURCES = \
 libexec_srisk_srisk_offline_LDADD = libcli.a $(PREDICTOR)
 
 sbin_sriskd_SOURCES = \
-	predictor/daemon/actor.c predictor/daemon/daemon.h predictor/daemon/intake.c predictor/daemon/main.c \
-	predictor/daemon/reports.c predictor/daemon/requests.c predictor/daemon/retention.c predictor/daemon/server.c \
-	predictor/daemon/server.h predictor/daemon/slurm_link.c predictor/daemon/status.c predictor/daemon/worker.c \
-	predictor/daemon/worker.h
+	predictor/daemon/actor.c predictor/daemon/daemon.h predictor/daemon/intake.c predictor/daemon/jobs.c \
+	predictor/daemon/main.c predictor/daemon/notes.c predictor/daemon/reports.c predictor/daemon/requests.c \
+	predictor/daemon/retention.c predictor/daemon/server.c predictor/daemon/server.h predictor/daemon/slurm_link.c \
+	predictor/daemon/status.c predictor/daemon/worker.c predictor/daemon/worker.h
 sbin_sriskd_LDADD = $(PREDICTOR)
 
 noinst_PROGRAMS = contrib/simulate
@@ -120,8 +120,8 @@ check_PROGRAMS = tests/unit/unit
 TESTS = $(check_PROGRAMS)
 tests_unit_unit_SOURCES = \
 	tests/unit/common.c tests/unit/decoder.c tests/unit/events.c tests/unit/follow.c tests/unit/learn.c \
-	tests/unit/main.c tests/unit/policy.c tests/unit/store.c tests/unit/unit.h tests/unit/world.c \
-	tests/unit/world.h
+	tests/unit/main.c tests/unit/policy.c tests/unit/store.c tests/unit/text.c tests/unit/unit.h \
+	tests/unit/world.c tests/unit/world.h
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_unit_LDADD = $(PREDICTOR) $(CMOCKA_LIBS)
 

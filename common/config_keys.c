@@ -28,9 +28,9 @@ const struct key config_keys[] = {
     {"Width", KEY_COUNT, AT(width), "48", 2, 8192},
     {"FeedForward", KEY_COUNT, AT(feed_forward), "96", 1, 32768},
     {"Context", KEY_COUNT, AT(context), "24", 2, 8192},
-    {"Steps", KEY_COUNT, AT(steps), "800", 1, 1e9},
+    {"Steps", KEY_COUNT, AT(steps), "1200", 1, 1e9},
     {"BatchSize", KEY_COUNT, AT(batch), "64", 1, 65536},
-    {"LearningRate", KEY_REAL, AT(learning_rate), "0.003", 1e-7, 1},
+    {"LearningRate", KEY_REAL, AT(learning_rate), "0.006", 1e-7, 1},
     {"Threads", KEY_COUNT, AT(threads), "0", 0, 1024},
     {"MinPrecision", KEY_REAL, AT(min_precision), "0.5", 0, 1},
 

@@ -32,6 +32,14 @@ void file_adopt(int fd, const char *path)
         perror(path);
 }
 
+FILE *file_temporary(char **path, struct error *err)
+{
+    const char *directory = secure_getenv("TMPDIR");
+    *path = string_printf("%s/srisk.XXXXXX", directory ? directory : "/var/tmp");
+    int fd = mkostemp(*path, O_CLOEXEC);
+    return fd >= 0 ? fdopen(fd, "w+") : FAIL_NULL(err, "cannot create %s: %m", *path);
+}
+
 bool file_replace(const char *path, struct span content, struct error *err)
 {
     AUTO(free) char *draft = string_printf("%s.XXXXXX", path);

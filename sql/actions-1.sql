@@ -12,6 +12,7 @@ CREATE TABLE actions (
     millionths INTEGER NOT NULL, -- the risk
     reason TEXT NOT NULL
 );
+CREATE INDEX actions_by_time ON actions (time);
 CREATE INDEX actions_by_node ON actions (node, time);
 CREATE INDEX actions_by_job ON actions (job, time);
 

@@ -74,6 +74,21 @@ CREATE TABLE jobs (
     PRIMARY KEY (start, id)
 ) WITHOUT ROWID;
 CREATE INDEX jobs_by_id ON jobs (id);
+CREATE INDEX jobs_lost ON jobs (end) WHERE state = 3;
+
+-- What sriskd made of each run that it saw end; outcome/note.h lists the causes.
+CREATE TABLE verdicts (
+    id TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    millionths INTEGER, -- the chance of a problem, as forecast at the start
+    cause INTEGER NOT NULL,
+    node TEXT NOT NULL,
+    fault TEXT NOT NULL,
+    first_node TEXT NOT NULL,
+    due INTEGER NOT NULL, -- when to try writing it to Slurm; 0 if that is done or not wanted
+    PRIMARY KEY (id, start)
+) WITHOUT ROWID;
+CREATE INDEX verdicts_due ON verdicts (due) WHERE due > 0;
 
 -- What the plugin reports.
 CREATE TABLE node_reports (

@@ -69,6 +69,7 @@ struct verdict {
     float problem;  /* as forecast at its start, or NaN */
     unsigned cause; /* enum cause, in outcome/note.h */
     const char *node, *fault;
+    const char *first_node; /* of the run, whose Mode applies to it */
 };
 
 /* A turn in a node's health, indexed apart from the lines so that years of it can be read at once. */

@@ -94,7 +94,7 @@ static void note_new_line(void *context, const struct line *line)
 {
     struct import *import = context;
     struct mark mark;
-    import->new_lines++;
+    import->new_lines += line->count;
     if (line->node == NONE)
         return;
     EXTEND(import->seen, line->node + 1);
@@ -116,7 +116,9 @@ static void store_marks(void *context)
 
 static void set_new(const struct import *import, const char *key, size_t count)
 {
-    json_object_set_new(json_object_get(import->report, key), "new", json_count(count));
+    json_t *totals = json_object_get(import->report, key);
+    /* One line may stand for several repeats. */
+    json_object_set_new(totals, "new", json_integer(MIN((json_int_t)count, json_get_integer(totals, "read"))));
 }
 
 static bool store_all(struct import *import, struct error *err)

@@ -26,6 +26,14 @@ static void add_cell(buffer *out, const json_t *value, enum cell cell)
             add_cell(out, json_object_get(value, keys[i]), cell);
             buffer_printf(out, "%s", after[i]);
         }
+    } else if (json_object_size(value)) {
+        const char *key, *before = "";
+        json_t *member;
+        json_object_foreach ((json_t *)value, key, member) {
+            buffer_printf(out, "%s%s:", before, key);
+            add_cell(out, member, cell);
+            before = ",";
+        }
     } else if (!json_is_number(value)) {
         buffer_printf(out, "-");
     } else if (cell == CELL_TIME || cell == CELL_DURATION) {

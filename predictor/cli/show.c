@@ -14,7 +14,7 @@ static const struct column status_columns[] = {
     {"lag", CELL_DURATION}, {"model_until", CELL_TIME}, {"gate"}, {"gate_reason"}, {0}};
 static const struct column job_columns[] = {
     {"job"}, {"user"}, {"name", .extra = true}, {"partition"}, {"state"}, {"start", CELL_TIME}, {"end", CELL_TIME, true}, {"nodes"},
-    {"problem", CELL_RISK}, {"likeliest"}, {"cause", .extra = true}, {"cause_node", .extra = true}, {"note", .extra = true}, {"reasons"}, {0}};
+    {"problem", CELL_RISK}, {"likeliest"}, {"cause", .extra = true}, {"cause_node", .extra = true}, {"fault", .extra = true}, {"states", CELL_RISK, true}, {"reasons"}, {0}};
 
 /* The lists within a record. */
 static const struct {

@@ -14,6 +14,7 @@ struct errand {
     struct daemon *daemon;
     struct action action;
     char *program; /* or NULL */
+    char *note;    /* for a run that is to be requeued */
     struct error error;
 };
 
@@ -21,6 +22,8 @@ static void send_errand(struct daemon *daemon, struct worker *worker, struct tas
 {
     struct errand *errand = NEW(struct errand, 1);
     *errand = (struct errand){task, daemon, *action, program ? copy_string(program) : NULL};
+    if (action->kind == ACTION_REQUEUE && action->status == ACTION_INTENDED)
+        errand->note = notes_for_requeue(daemon, action);
     worker_submit(worker, &errand->task);
 }
 
@@ -51,7 +54,7 @@ static void carry_out(struct task *task)
     if (action->kind == ACTION_HEALTH_CHECK)
         action->status = run_hook(errand, action->node, HEALTH_CHECK_PATIENCE) ? ACTION_DONE : ACTION_FAILED;
     else
-        action->status = execute(action, errand->program, &errand->error);
+        action->status = execute(action, errand->program, (struct comment_edit){note_merge, errand->note}, &errand->error);
     if (action->status != ACTION_DONE)
         SET_TEXT(action->text, "%s", errand->error.text);
 }
@@ -65,6 +68,7 @@ static void carried_out(struct task *task)
     if (errand->action.kind == ACTION_RELEASE && errand->action.status == ACTION_DONE)
         intake_mark(daemon, errand->action.node, MARK_RESUMED, &errand->error);
     free(errand->program);
+    free(errand->note);
 }
 
 static void dispatch(struct daemon *daemon, const struct action *action)
@@ -151,7 +155,7 @@ void actor_tick(struct daemon *daemon, usec now)
         return;
     daemon->undecided = false;
     const struct nodes *nodes = store_nodes(daemon->store);
-    struct situation situation = {now, daemon->config, link_current(daemon, now), daemon->pipeline->storm, .evidence_of = evidence_of, daemon};
+    struct situation situation = {now, daemon->config, link_current(daemon, now), daemon->pipeline->storm, .doubts = daemon->doubts, .evidence_of = evidence_of, daemon};
     EACH (watch, daemon->pipeline->watches)
         if (alarm_stands(&watch->prediction, now) || alarm_stands(&watch->fault, now))
             PUSH(situation.alarmed, nodes->names.at[watch - daemon->pipeline->watches.at]);

@@ -2,6 +2,7 @@
  *
  *   intake.c      logs to the store and the pipeline      slurm_link.c  Slurm's state to the store and the pipeline
  *   actor.c       the policy's decisions to Slurm         requests.c    what clients ask
+ *   jobs.c        forecasts and verdicts                  notes.c       those to Slurm's comments
  *   retention.c   keeps the store small                   status.c      show status
  */
 #pragma once
@@ -11,7 +12,7 @@
 #include "query/query.h"
 
 /* What can go wrong while sriskd runs. Each is logged when it starts and ends, and shows in `show status`. */
-enum trouble { TROUBLE_CONFIG, TROUBLE_STORE, TROUBLE_LEDGER, TROUBLE_MODEL, TROUBLE_SLURM, TROUBLE_ACCOUNTING, TROUBLE_NOTIFY, TROUBLE_RETENTION, TROUBLES };
+enum trouble { TROUBLE_CONFIG, TROUBLE_STORE, TROUBLE_LEDGER, TROUBLE_MODEL, TROUBLE_SLURM, TROUBLE_ACCOUNTING, TROUBLE_NOTIFY, TROUBLE_RETENTION, TROUBLE_JOB_MODEL, TROUBLE_NOTES, TROUBLES };
 
 struct heard {
     usec at;
@@ -36,8 +37,16 @@ struct slurm_link {
     bool started; /* libslurm */
     bool polling, wanted;
     usec asked, accounted;
+    usec missing_since; /* when a running job last dropped off the list */
     bool synced; /* the store has what the snapshot says */
     struct map stored_jobs; /* run to state, of the last snapshot */
+};
+
+struct notes {
+    bool busy, nodes_first;
+    bool waiting; /* a verdict may be */
+    usec next, round_ended;
+    size_t next_node;
 };
 
 struct daemon {
@@ -47,6 +56,12 @@ struct daemon {
     struct store *store;
     struct model *model;
     struct pipeline *pipeline;
+    struct tracker *tracker; /* once the pipeline is being filled */
+    struct forecaster *forecaster;
+    uint64_t forecaster_stamp;
+    struct records verdicts; /* to be stored */
+    job_doubts doubts;
+    struct notes notes;
     struct intake intake;
     struct slurm_link link;
     struct cluster *cluster; /* the latest snapshot, or NULL */
@@ -88,6 +103,12 @@ bool actor_commit(struct daemon *daemon, action_list *actions, struct error *err
 /* What an alarm on the node would lead to, with nothing done or remembered. */
 void actor_drill(struct daemon *daemon, const char *node, action_list *actions);
 
+bool jobs_start(struct daemon *daemon, struct error *err);
+void jobs_polled(struct daemon *daemon);
+void jobs_tick(struct daemon *daemon, usec now);
+void notes_tick(struct daemon *daemon, usec now);
+/* The note of a run that the action is about to end, for the caller to free. */
+char *notes_for_requeue(struct daemon *daemon, const struct action *action);
 void retention_tick(struct daemon *daemon, usec now);
 
 request_handler requests_handle;

@@ -30,7 +30,9 @@ static bool enrol(void *context, struct position *position, struct error *err)
 static void drop_pipeline(struct daemon *daemon)
 {
     auto_timeline(&daemon->intake.timeline);
+    auto_tracker(&daemon->tracker);
     auto_pipeline(&daemon->pipeline);
+    daemon->tracker = NULL;
     daemon->intake.timeline = NULL;
     daemon->pipeline = NULL;
 }
@@ -86,7 +88,7 @@ void intake_stop(struct daemon *daemon)
 void intake_step(struct daemon *daemon, const struct happening *happening)
 {
     struct step step;
-    daemon->undecided |= pipeline_step(daemon->pipeline, happening, &step) || step.turn != TURN_NONE;
+    daemon->undecided |= tracker_step(daemon->tracker, happening, &step) || step.turn != TURN_NONE;
 }
 
 static void step_mark(struct daemon *daemon, const struct mark *mark)
@@ -190,6 +192,7 @@ static bool warm_up(struct daemon *daemon, bool *more, struct error *err)
         step_mark(daemon, mark);
     records_clear(&intake->late_marks);
     intake->phase = INTAKE_LIVE;
+    daemon->notes.waiting = true;
     daemon->undecided = true;
     return true;
 }
@@ -207,7 +210,7 @@ static bool advance(struct daemon *daemon, usec now, bool *more, struct error *e
         return false;
     if (intake->phase == INTAKE_CATCHING_UP && !*more) {
         /* An alarm stands for a day, and must come out as it did the first time. */
-        if (!(intake->timeline = timeline_open(daemon->store, now - ALARM_STANDS - WARM_UP, FOREVER, err)))
+        if (!(intake->timeline = timeline_open(daemon->store, now - ALARM_STANDS - WARM_UP, FOREVER, err)) || !jobs_start(daemon, err))
             return false;
         intake->phase = INTAKE_WARMING;
     }
@@ -249,7 +252,7 @@ bool intake_is_unknown(const void *context, uint32_t node)
     const struct intake *intake = &daemon->intake;
     const struct watch *watch = pipeline_watch(daemon->pipeline, node);
     struct heard heard = node < intake->heard.len ? intake->heard.at[node] : (struct heard){0};
-    usec now = daemon->decided, silence = now - (heard.at ? heard.at : pipeline_last_line(daemon->pipeline, node));
+    usec now = clock_now(), silence = now - (heard.at ? heard.at : pipeline_last_line(daemon->pipeline, node));
     if (intake->phase != INTAKE_LIVE || silence > (watch->heartbeat ? daemon->config->stale_after : MAX(DAY, daemon->config->stale_after)))
         return true;
     for (size_t source = 0; source < intake->follows.len; source++)

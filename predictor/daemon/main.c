@@ -39,6 +39,8 @@ static void on_tick(evutil_socket_t fd, short what, void *argument)
     usec now = clock_now();
     link_tick(daemon, now);
     actor_tick(daemon, now);
+    jobs_tick(daemon, now);
+    notes_tick(daemon, now);
     retention_tick(daemon, now);
     if (llabs(now - process->watchdog_fed) > SECOND) {
         sd_notify(0, "WATCHDOG=1");

@@ -7,6 +7,8 @@
 /* Slurm forgets a job five minutes after its end. What polling missed is fetched from slurmdbd. */
 #define ACCOUNTING_INTERVAL (10 * MINUTE)
 #define ACCOUNTING_LOOK_BACK (7 * DAY)
+/* slurmdbd hears of things a little after the controller does. */
+#define ACCOUNTING_LAG (10 * SECOND)
 
 struct poll {
     struct task task;
@@ -81,21 +83,42 @@ static void sync_outages(struct daemon *daemon, const struct records *open)
     }
 }
 
-/* A run that is no longer listed under its start was requeued, or ended unseen; slurmdbd will say which. */
-static void sync_jobs(struct daemon *daemon, struct map *stored)
+static void take_job(struct daemon *daemon, const struct job *job)
 {
     AUTO(free) id_list nodes = {0};
+    bool news = store_put_job(daemon->store, job);
+    if (daemon->tracker)
+        tracker_put(daemon->tracker, job);
+    if (!news || job->state != JOB_STATE_NODE_FAIL || daemon->intake.phase != INTAKE_LIVE)
+        return;
+    nodes_of_hostlist(store_nodes(daemon->store), job->nodes, &nodes);
+    intake_step(daemon, &(struct happening){HAPPENING_JOB_LOST, job->end, NONE, .nodes = &nodes});
+}
+
+static void check_listed(void *context, struct run *run)
+{
+    struct daemon *daemon = context;
+    const struct cluster_job *listed = cluster_job(daemon->cluster, run->job.number);
+    if (!run->job.end && !run->tag && (!listed || listed->pending || listed->job.start != run->job.start)) {
+        run->tag = true;
+        daemon->link.missing_since = clock_now();
+    }
+}
+
+/* A run that is no longer listed was requeued, or ended unseen; slurmdbd will say which. */
+static void sync_jobs(struct daemon *daemon, struct map *stored)
+{
     EACH (listed, daemon->cluster->jobs) {
         const struct job *job = &listed->job;
         uint64_t run = hash_pair(job->number, (uint64_t)job->start);
         if (listed->pending)
             continue;
         map_put(stored, run, job->state);
-        if (map_get(&daemon->link.stored_jobs, run) == job->state || !store_put_job(daemon->store, job) || job->state != JOB_STATE_NODE_FAIL)
-            continue;
-        nodes_of_hostlist(store_nodes(daemon->store), job->nodes, &nodes);
-        intake_step(daemon, &(struct happening){HAPPENING_JOB_LOST, job->end, NONE, .nodes = &nodes});
+        if (map_get(&daemon->link.stored_jobs, run) != job->state)
+            take_job(daemon, job);
     }
+    jobs_polled(daemon);
+    tracker_each_running(daemon->tracker, check_listed, daemon);
 }
 
 static bool sync_store(struct daemon *daemon, struct error *err)
@@ -150,7 +173,7 @@ static void take_accounting(struct task *task)
     store_begin(daemon->store);
     EACH (job, records.jobs)
         if (job->end)
-            store_put_job(daemon->store, job);
+            take_job(daemon, job);
     /* Polling sees the outages since the start. */
     EACH (outage, records.outages)
         if (outage->end && outage->end < daemon->started)
@@ -162,7 +185,7 @@ static void take_accounting(struct task *task)
 static void poll_accounting(struct daemon *daemon, usec now)
 {
     struct slurm_link *link = &daemon->link;
-    usec interval = daemon->troubles[TROUBLE_ACCOUNTING].text[0] ? daemon->config->poll_interval : ACCOUNTING_INTERVAL;
+    usec interval = daemon->troubles[TROUBLE_ACCOUNTING].text[0] || link->accounted < link->missing_since + ACCOUNTING_LAG ? MAX(daemon->config->poll_interval, SECOND) : ACCOUNTING_INTERVAL;
     if (!daemon->cluster || !daemon->cluster->accounting || worker_load(link->accounting) || llabs(now - link->accounted) < interval)
         return;
     usec last = daemon->memory.cluster.accounted;

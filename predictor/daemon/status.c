@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-static const char *const trouble_names[TROUBLES] = {"configuration", "store", "ledger", "model", "Slurm", "accounting", "NotifyProgram", "retention"};
+static const char *const trouble_names[TROUBLES] = {"configuration", "store", "ledger", "model", "Slurm", "accounting", "NotifyProgram", "retention", "job model", "comments"};
 
 void daemon_log(const char *format, ...)
 {
@@ -34,7 +34,7 @@ bool daemon_trouble(struct daemon *daemon, enum trouble trouble, bool ok, const 
 struct outlook daemon_outlook(struct daemon *daemon)
 {
     return (struct outlook){clock_now(), daemon->config, daemon->store, daemon->ledger, &daemon->memory, daemon->pipeline, daemon->cluster,
-                            intake_is_unknown, daemon};
+                            intake_is_unknown, daemon, daemon->tracker, daemon->forecaster};
 }
 
 static json_t *source_rows(const struct daemon *daemon, usec now)

@@ -56,18 +56,19 @@ bool input_read(struct input *input, struct span *bytes, struct error *err)
     return status == ARCHIVE_OK || status == ARCHIVE_EOF || damaged(input, err);
 }
 
-int input_spool(struct input *input, struct error *err)
+char *input_spool(struct input *input, struct error *err)
 {
-    AUTO(file) FILE *spool = tmpfile();
+    char *path;
+    AUTO(file) FILE *spool = file_temporary(&path, err);
     struct span bytes;
-    do {
-        if (!input_read(input, &bytes, err))
-            return -1;
-    } while (spool && bytes.len && fwrite(bytes.at, 1, bytes.len, spool) == bytes.len);
-    int fd = spool && !bytes.len && fflush(spool) == 0 ? fcntl(fileno(spool), F_DUPFD_CLOEXEC, 0) : -1;
-    if (fd < 0)
-        error_set(err, "cannot make a temporary copy of %s: %m", input->name);
-    return fd;
+    bool ok = spool;
+    while (ok && (ok = input_read(input, &bytes, err)) && bytes.len)
+        ok = (fwrite(bytes.at, 1, bytes.len, spool) == bytes.len && fflush(spool) == 0) || FAIL(err, "cannot write %s: %m", path);
+    if (ok)
+        return path;
+    unlink(path);
+    free(path);
+    return NULL;
 }
 
 struct input *input_open(const char *path, struct error *err)
@@ -86,10 +87,13 @@ struct input *input_open(const char *path, struct error *err)
         return NULL;
     if (S_ISREG(status.st_mode))
         return TAKE(input);
-    int spool = input_spool(input, err);
+    AUTO(free) char *spool = input_spool(input, err);
+    if (!spool)
+        return NULL;
     close(input->fd);
-    input->fd = spool;
-    return spool >= 0 && input_rewind(input, err) ? TAKE(input) : NULL;
+    input->fd = open(spool, O_RDONLY | O_CLOEXEC);
+    unlink(spool);
+    return input_rewind(input, err) ? TAKE(input) : NULL;
 }
 
 void input_close(struct input *input)

@@ -12,8 +12,8 @@ DEFINE_AUTO(input, struct input *, input_close)
 bool input_read(struct input *input, struct span *bytes, struct error *err);
 bool input_rewind(struct input *input, struct error *err);
 
-/* Writes the rest, uncompressed, to a temporary file with no name. Returns its descriptor, or -1. */
-int input_spool(struct input *input, struct error *err);
+/* Writes the rest, uncompressed, to a new temporary file. Returns its path, for the caller to unlink and free. */
+char *input_spool(struct input *input, struct error *err);
 
 const char *input_name(const struct input *input);
 usec input_modified(const struct input *input);

@@ -14,7 +14,7 @@ static const char *const field_names[FIELDS] = {"MESSAGE",    "_HOSTNAME", "SYSL
 struct journal {
     sd_journal *handle;
     char *name;
-    int fd;
+    char *copy; /* of a file; libsystemd refuses one that has no name */
     buffer values[FIELDS];
 };
 
@@ -26,15 +26,21 @@ static int64_t first_number(const buffer *values, enum field first, enum field s
     return span_number(&a, 1, 18, &number) || span_number(&b, 1, 18, &number) ? number : -1;
 }
 
-/* Chooses among the fields as journalctl's short forms do, so that every form gives the same records. */
+/* Chooses among the fields, and widens tabs, as journalctl's short forms do, so that every form gives the same records. */
 static bool take_entry(const buffer *values, struct parser *parser)
 {
     int64_t pid = first_number(values, PID, CLAIMED_PID), uid = first_number(values, UID, UID);
+    AUTO(free) buffer message = {0};
+    for (struct span rest = buffer_span(&values[MESSAGE]); rest.len;) {
+        struct span part = span_cut(&rest, '\t');
+        buffer_add(&message, part.at, part.len);
+        buffer_add(&message, "        ", rest.len ? 8 : 0);
+    }
     struct header header = {.has_origin = true,
                             .line = {.time = first_number(values, SENT, RECEIVED),
                                      .host = buffer_span(&values[HOST]),
                                      .tag = buffer_span(&values[values[IDENTIFIER].len ? IDENTIFIER : COMMAND]),
-                                     .message = buffer_span(&values[MESSAGE]),
+                                     .message = buffer_span(&message),
                                      .pid = (uint32_t)MAX(pid, 0),
                                      .count = 1}};
     if (strcmp(buffer_text(&values[TRANSPORT]), "kernel") == 0)
@@ -86,15 +92,14 @@ static struct journal *journal_new(const char *name)
 {
     struct journal *journal = NEW(struct journal, 1);
     journal->name = copy_string(name);
-    journal->fd = -1;
     return journal;
 }
 
 struct journal *journal_open_file(struct input *input, struct error *err)
 {
     AUTO(journal) struct journal *journal = journal_new(input_name(input));
-    journal->fd = input_spool(input, err);
-    bool ok = journal->fd >= 0 && succeeded(journal, sd_journal_open_files_fd(&journal->handle, &journal->fd, 1, 0), err);
+    journal->copy = input_spool(input, err);
+    bool ok = journal->copy && succeeded(journal, sd_journal_open_files(&journal->handle, (const char *[]){journal->copy, NULL}, 0), err);
     return ok ? TAKE(journal) : NULL;
 }
 
@@ -120,7 +125,9 @@ struct journal *journal_open_live(const char *which, const char *cursor, usec si
 void journal_close(struct journal *journal)
 {
     sd_journal_close(journal->handle);
-    auto_close(&journal->fd);
+    if (journal->copy)
+        unlink(journal->copy);
+    free(journal->copy);
     for (enum field field = 0; field < FIELDS; field++)
         free(journal->values[field].at);
     free(journal->name);

@@ -67,3 +67,27 @@ void calibration_clear(struct calibration *calibration)
     free(calibration->scores.at);
     free(calibration->probabilities.at);
 }
+
+/* Newton's method on the logistic loss, with a prior. */
+struct scaling scaling_fit(const scored_list *cases)
+{
+    const double slope_prior = 200, shift_prior = 20;
+    double slope = 1, shift = 0;
+    for (int round = 0; round < 30; round++) {
+        double g_slope = slope_prior * (slope - 1), g_shift = shift_prior * shift, h_slope = slope_prior, h_both = 0, h_shift = shift_prior;
+        EACH (one, *cases) {
+            double p = sigmoid(slope * one->score + shift), curve = p * (1 - p);
+            g_slope += (p - one->truth) * one->score;
+            g_shift += p - one->truth;
+            h_slope += curve * one->score * one->score;
+            h_both += curve * one->score;
+            h_shift += curve;
+        }
+        double determinant = h_slope * h_shift - h_both * h_both;
+        double d_slope = (h_shift * g_slope - h_both * g_shift) / determinant, d_shift = (h_slope * g_shift - h_both * g_slope) / determinant;
+        double damping = 1 / fmax(1, 2 * fmax(fabs(d_slope), fabs(d_shift)));
+        slope = fmax(slope - damping * d_slope, 0.2);
+        shift -= damping * d_shift;
+    }
+    return (struct scaling){(float)slope, (float)shift};
+}

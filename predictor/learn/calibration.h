@@ -15,3 +15,10 @@ float calibration_apply(const struct calibration *calibration, float score);
 void calibration_pack(const struct calibration *calibration, buffer *out);
 void calibration_unpack(struct unpacker *in, struct calibration *calibration);
 void calibration_clear(struct calibration *calibration);
+
+/* For scores that are nearly logits already, and whose order must be kept: the probability is
+ * sigmoid(slope * score + shift). With few cases it stays near a slope of 1 and no shift. */
+struct scaling {
+    float slope, shift;
+};
+struct scaling scaling_fit(const scored_list *cases);

@@ -118,10 +118,9 @@ struct errand {
 
 static bool applies(const struct errand *errand, const struct case_history *one, usec until)
 {
-    return one->end < until && phase_of(one) == errand->phase && answer(errand->question, one->state) >= 0;
+    return one->end < until && answer(errand->question, one->state) >= 0;
 }
 
-static double tune(const char *name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; }
 /* On the latest `most` cases that had ended by `until`. With too few of either answer, the trees give just their share. */
 static bool grow(const struct errand *errand, enum method method, usec until, size_t most, struct trees *trees)
 {
@@ -131,7 +130,8 @@ static bool grow(const struct errand *errand, enum method method, usec until, si
     for (size_t i = fitting->cases->len; i-- && table.labels.len < most;) {
         const struct case_history *one = &fitting->cases->at[i];
         float row[MAX_JOB_ROW];
-        if (!applies(errand, one, until))
+        /* What goes wrong at a start is much like what goes wrong later, and there may be few of the later. */
+        if (!applies(errand, one, until) || phase_of(one) > errand->phase)
             continue;
         forecaster_row(fitting->forecaster, &one->sketch, row);
         table_add(&table, row, answer(errand->question, one->state) > 0, 1);
@@ -139,7 +139,7 @@ static bool grow(const struct errand *errand, enum method method, usec until, si
     }
     bool chief = errand->question == ASK_PROBLEM;
     struct growing growing = method == FOREST ? (struct growing){2, 1, 12, 40, 1, 0.6, 0.15, 2, 1}
-                             : chief          ? (struct growing){2, (unsigned)tune("JR",150), (unsigned)tune("JD",6), 0, tune("JE",0.06), 0.8, tune("JC",0.3), tune("JM",10), tune("JL",20)}
+                             : chief          ? (struct growing){2, 150, 6, 0, 0.06, 0.8, 0.25, 10, 40}
                                               : (struct growing){2, 40, 4, 0, 0.15, 0.8, 0.3, 10, 20};
     growing.seed = fitting->seed;
     growing.threads = 1;
@@ -157,7 +157,7 @@ static bool try_method(const struct errand *errand, enum method method, scored_l
     for (size_t i = 0; trees.roots.len && i < fitting->cases->len; i++) {
         const struct case_history *one = &fitting->cases->at[i];
         float row[MAX_JOB_ROW], margin;
-        if (!fitting->held_out[i] || !applies(errand, one, fitting->until))
+        if (!fitting->held_out[i] || !applies(errand, one, fitting->until) || phase_of(one) != errand->phase)
             continue;
         forecaster_row(fitting->forecaster, &one->sketch, row);
         trees_predict(&trees, row, &margin);
@@ -183,7 +183,7 @@ static void fit_answerer(void *context, size_t task)
     AUTO(free) scored_list scored = {0};
     if (!try_method(&errand, method, &scored))
         return;
-    calibration_fit(&answerer->calibration, &scored);
+    answerer->scaling = scaling_fit(&scored);
     grow(&errand, method, fitting->until, errand.phase == AT_START && errand.question == ASK_PROBLEM ? MOST_ROWS : MOST_ROWS / 3, &answerer->trees);
 }
 
@@ -205,7 +205,8 @@ struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t s
     struct fitting fitting = {cases, split, until, held_out, seed, forecaster};
     choose_shapes(cases, split, &forecaster->shapes);
     parallel_for(METHODS, threads, hold_contest, &fitting);
-    fitting.winner = fitting.auc[FOREST] > fitting.auc[BOOSTED] + tune("JW",0.002) ? FOREST : BOOSTED;
+    /* A smaller lead is chance. */
+    fitting.winner = fitting.auc[FOREST] > fitting.auc[BOOSTED] + 0.002 ? FOREST : BOOSTED;
     parallel_for(COUNT(fitting.errors), threads, fit_answerer, &fitting);
     for (size_t i = 0; i < COUNT(fitting.errors); i++)
         if (fitting.errors[i].text[0])

@@ -30,8 +30,7 @@ struct forecast forecaster_predict(const struct forecaster *forecaster, const st
     forecaster_row(forecaster, sketch, row);
     for (enum question question = 0; question < QUESTIONS; question++) {
         trees_predict(&answerers[question].trees, row, &margin);
-        /* Calibration is flat in places; a little of the raw figure keeps jobs in their order there. */
-        yes[question] = 0.9F * calibration_apply(&answerers[question].calibration, margin) + 0.1F * (float)sigmoid(margin);
+        yes[question] = (float)sigmoid(answerers[question].scaling.slope * margin + answerers[question].scaling.shift);
     }
     float problem = yes[ASK_PROBLEM], own = problem * (1 - yes[ASK_NODE_FAIL]);
     return (struct forecast){problem,
@@ -86,7 +85,8 @@ void forecaster_pack(const struct forecaster *forecaster, buffer *out)
     pack_ids(out, &forecaster->shapes);
     for (size_t i = 0; i < ANSWERERS; i++) {
         trees_pack(&forecaster->answerers[i / QUESTIONS][i % QUESTIONS].trees, out);
-        calibration_pack(&forecaster->answerers[i / QUESTIONS][i % QUESTIONS].calibration, out);
+        pack_float(out, forecaster->answerers[i / QUESTIONS][i % QUESTIONS].scaling.slope);
+        pack_float(out, forecaster->answerers[i / QUESTIONS][i % QUESTIONS].scaling.shift);
     }
     seal_end(out);
 }
@@ -102,7 +102,8 @@ struct forecaster *forecaster_unpack(struct span file, struct error *err)
     for (size_t i = 0; i < ANSWERERS; i++) {
         struct answerer *answerer = &forecaster->answerers[i / QUESTIONS][i % QUESTIONS];
         trees_unpack(&in, &answerer->trees);
-        calibration_unpack(&in, &answerer->calibration);
+        answerer->scaling.slope = unpack_float(&in);
+        answerer->scaling.shift = unpack_float(&in);
         in.damaged |= answerer->trees.outputs != 1 || answerer->trees.features != JOB_FEATURES + forecaster->shapes.len;
     }
     return in.damaged || in.rest.len || forecaster->shapes.len > MAX_JOB_SHAPES ? FAIL_NULL(err, "it is damaged") : TAKE(forecaster);
@@ -119,10 +120,8 @@ bool forecaster_load(const struct config *config, struct forecaster **forecaster
 
 void forecaster_free(struct forecaster *forecaster)
 {
-    for (size_t i = 0; i < ANSWERERS; i++) {
+    for (size_t i = 0; i < ANSWERERS; i++)
         trees_clear(&forecaster->answerers[i / QUESTIONS][i % QUESTIONS].trees);
-        calibration_clear(&forecaster->answerers[i / QUESTIONS][i % QUESTIONS].calibration);
-    }
     free(forecaster->shapes.at);
     json_decref(forecaster->report);
     free(forecaster);

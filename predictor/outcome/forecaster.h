@@ -18,7 +18,7 @@ enum phase { AT_START, WHILE_RUNNING, PHASES };
 
 struct answerer {
     struct trees trees;
-    struct calibration calibration;
+    struct scaling scaling;
 };
 
 struct forecaster {

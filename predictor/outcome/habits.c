@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Each mean follows about this many of the latest jobs. */
-static const float spans[] = {2.5F, 10, 100};
+static const float spans[] = {2.5F, 10, 100, 10000};
 enum { SPANS = COUNT(spans), MOST_COUNTED = 200 };
 
 struct habit {
@@ -34,9 +34,9 @@ struct kinship habits_start(struct habits *habits, const struct job *job)
     uint64_t user = with_text(0, job->user), size = hash_pair(job->cpus, job->node_count);
     const uint64_t keys[KINS] = {
         [KIN_USER] = user,
-        [KIN_NAME] = with_text(user, job->name),
-        [KIN_REQUEST] = hash_pair(hash_pair(with_stem(user, job->name), size), (uint64_t)job->limit),
-        [KIN_SIZE] = hash_pair(user, size),
+        [KIN_NAME] = with_stem(user, job->name),
+        [KIN_REQUEST] = hash_pair(with_text(with_text(user, job->partition), job->qos), hash_pair(hash_pair(size, job->memory_mb), (uint64_t)job->limit)),
+        [KIN_SIZE] = hash_pair(with_text(user, job->name), size),
         [KIN_BATCH] = hash_pair(user, (uint64_t)(job->submit / (10 * MINUTE))),
         [KIN_ACCOUNT] = with_text(0, job->account),
         [KIN_PARTITION] = with_text(0, job->partition),
@@ -64,7 +64,7 @@ static void take_outcome(struct habit *habit, const struct job *job)
 {
     bool problem = is_problem(job->state);
     float log_elapsed = log1pf((float)in_units(job->end - job->start, SECOND));
-    habit->ended += habit->ended < MOST_COUNTED;
+    habit->ended++;
     habit->streak = problem ? CLAMP(habit->streak + 1, 1, MOST_COUNTED) : CLAMP(habit->streak - 1, -MOST_COUNTED, -1);
     for (size_t i = 0; i < SPANS; i++)
         follow(&habit->problems[i], problem, spans[i], habit->ended);
@@ -99,8 +99,8 @@ void habits_describe(const struct habits *habits, struct kinship kinship, const 
         float known = h->ended ? 0 : NAN;
         /* That the others are still running says that they have not failed early. */
         float others_age = h->running > 1 ? (float)(in_units(now, SECOND) - (h->starts - in_units(job->start, SECOND)) / (h->running - 1)) : NAN;
-        const float values[HABIT_FEATURES] = {known + (float)(h->streak > 0), (float)h->ended, known + (float)h->streak,
-                                              known + h->problems[0], known + h->problems[1], known + h->problems[2],
+        const float values[HABIT_FEATURES] = {known + (float)(h->streak > 0), (float)MIN(h->ended, MOST_COUNTED), known + (float)h->streak,
+                                              known + h->problems[0], known + h->problems[1], known + h->problems[2], known + h->problems[3],
                                               known + h->timeouts, h->cancellations, h->log_elapsed[0], h->log_elapsed[1],
                                               known + h->mean_log_elapsed, since(h->last_end, now), since(h->last_problem, now),
                                               since(h->start_before, now), (float)h->running, others_age};

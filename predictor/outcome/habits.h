@@ -6,7 +6,7 @@
 #include "base/records.h"
 
 enum kin { KIN_USER, KIN_NAME, KIN_REQUEST, KIN_SIZE, KIN_BATCH, KIN_ACCOUNT, KIN_PARTITION, KINS };
-enum { HABIT_FEATURES = 16 };
+enum { HABIT_FEATURES = 17 };
 
 struct habits {
     struct map index;

@@ -95,9 +95,21 @@ static struct run *run_new(const struct job *job)
     return run;
 }
 
+static uint64_t run_key(const struct job *job)
+{
+    return hash_bytes(job->id, strlen(job->id), (uint64_t)job->start);
+}
+
+struct run *tracker_find(const struct tracker *tracker, const struct job *job)
+{
+    uint32_t number = tracker ? map_get(&tracker->run_numbers, run_key(job)) : NONE;
+    struct run *run = number == NONE ? NULL : tracker->runs.at[number];
+    return run && run->stage == RUN_RUNNING ? run : NULL;
+}
+
 void tracker_put(struct tracker *tracker, const struct job *job)
 {
-    uint32_t number = map_number(&tracker->run_numbers, hash_bytes(job->id, strlen(job->id), (uint64_t)job->start));
+    uint32_t number = map_number(&tracker->run_numbers, run_key(job));
     if (number == tracker->runs.len) {
         PUSH(tracker->runs, run_new(job));
         plan(tracker, job->start, ON_START, number);
@@ -152,7 +164,8 @@ static void start(struct tracker *tracker, struct run *run)
     nodes_of_hostlist(tracker->nodes, run->job.nodes, &run->nodes);
     run->kinship = habits_start(&tracker->habits, &run->job);
     run->stage = RUN_RUNNING;
-    tracker->hooks.probe(tracker->hooks.context, run, run->job.start);
+    if (tracker->hooks.probe)
+        tracker->hooks.probe(tracker->hooks.context, run, run->job.start);
     EACH (node, run->nodes) {
         EXTEND(tracker->berths, *node + 1);
         struct berth *berth = &tracker->berths.at[*node];
@@ -280,13 +293,18 @@ bool tracker_load(struct tracker *tracker, struct store *store, usec since, usec
     return true;
 }
 
-bool tracker_replay(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err)
+bool tracker_run(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err)
 {
     AUTO(timeline) struct timeline *timeline = timeline_open(store, since, until, err);
-    if (!timeline || !tracker_load(tracker, store, 0, until, err))
+    if (!timeline)
         return false;
     for (const struct happening *happening; (happening = timeline_next(timeline));)
         tracker_step(tracker, happening, &(struct step){0});
     tracker_advance(tracker, until);
     return timeline_check(timeline, err);
+}
+
+bool tracker_replay(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err)
+{
+    return tracker_load(tracker, store, 0, until, err) && tracker_run(tracker, store, since, until, err);
 }

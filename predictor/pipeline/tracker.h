@@ -23,14 +23,15 @@ struct run {
     char *text;      /* that `job` points into */
 };
 
+/* Any may be NULL. */
 struct tracker_hooks {
     /* Called at each of these rising ages that a job outlives, and at 0 for every job. */
     const usec *ages;
     size_t age_count;
     void (*probe)(void *context, struct run *run, usec now);
-    /* Called at a job's end, whenever its cause changes after that, and a last time with `final`. May be NULL. */
+    /* Called at a job's end, whenever its cause changes after that, and a last time with `final`. */
     void (*judge)(void *context, struct run *run, bool final);
-    /* Called for each line that is matched to a job. May be NULL. */
+    /* Called for each line that is matched to a job. */
     void (*match)(void *context, struct run *run, const struct line *line);
     void *context;
 };
@@ -48,11 +49,14 @@ const struct alarm *tracker_step(struct tracker *tracker, const struct happening
 
 /* The sketch borrows the run's shapes. */
 void tracker_sketch(const struct tracker *tracker, const struct run *run, usec now, struct sketch *sketch);
+/* The job's run, if it has started and not ended; else NULL. The tracker may be NULL. */
+struct run *tracker_find(const struct tracker *tracker, const struct job *job);
 /* Passes on each run that has started and not ended. */
 void tracker_each_running(const struct tracker *tracker, void (*take)(void *context, struct run *run), void *context);
 
 /* Puts the stored jobs that ran at any time in [since, until). */
 bool tracker_load(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err);
-/* Puts every job that started before `until`, and runs through all of the store's time up to then, with the lines from
- * `since` on. */
+/* Runs through all of the store's time up to `until`, with the lines from `since` on. */
+bool tracker_run(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err);
+/* The same, after putting every job that started by then. */
 bool tracker_replay(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err);

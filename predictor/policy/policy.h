@@ -19,13 +19,15 @@ struct job_doubt {
     float problem;
 };
 
+typedef ARRAY(struct job_doubt) job_doubts;
+
 struct situation {
     usec now;
     const struct config *config;
     const struct cluster *cluster; /* NULL if Slurm has not answered lately */
     usec storm;                    /* when many nodes last showed the same sign, or failed, together */
     string_list alarmed;           /* the nodes with an alarm that stands */
-    ARRAY(struct job_doubt) doubts;
+    job_doubts doubts;
     struct evidence (*evidence_of)(const void *context, const char *node);
     const void *context;
 };

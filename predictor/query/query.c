@@ -67,6 +67,8 @@ json_t *query_answer(const struct outlook *outlook, const json_t *request, struc
     json_t *rows = NULL;
     if (nodes || node)
         rows = query_nodes(outlook, request, node, asker, err);
+    else if (strcmp(what, "jobs") == 0 || strcmp(what, "job") == 0)
+        rows = query_jobs(outlook, request, strcmp(what, "job") == 0, asker, err);
     else if (actions)
         rows = query_actions(outlook, request, asker, err);
     else if (strcmp(what, "status") == 0)

@@ -1,7 +1,8 @@
 /* The answers to `srisk show`, from sriskd's state or, with no daemon, from the store's. */
 #pragma once
 
-#include "pipeline/pipeline.h"
+#include "outcome/forecaster.h"
+#include "pipeline/tracker.h"
 #include "policy/policy.h"
 #include "store/ledger.h"
 
@@ -16,6 +17,8 @@ struct outlook {
     /* Whether a node's lines have stopped coming. */
     bool (*is_unknown)(const void *context, uint32_t node);
     const void *context;
+    struct tracker *tracker;             /* or NULL */
+    const struct forecaster *forecaster; /* or NULL */
 };
 
 /* Only an admin sees log lines, or the paths and errors of srisk's own workings. */
@@ -34,6 +37,9 @@ bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool ev
 enum node_condition { NODE_UNKNOWN, NODE_OK, NODE_AT_RISK, NODE_FAILED, NODE_PLANNED, NODE_CONDITIONS };
 extern const char *const node_condition_names[NODE_CONDITIONS];
 enum node_condition query_condition(const struct outlook *outlook, uint32_t node);
+
+/* jobs.c */
+json_t *query_jobs(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker, struct error *err);
 
 /* The part of `show status` that needs no daemon. */
 json_t *query_status(const struct outlook *outlook);

@@ -6,11 +6,12 @@
 
 /* Of the windows that a decoder is shown: the share that come before a failure, and the share of the others that end
  * in a sign. */
-#define FAILING_SHARE 0.25
+#define FAILING_SHARE 0.15
 #define SIGN_SHARE 0.7
+#define DROPPED_SHARE 0.5
+#define STRETCH 0.5 /* the deviation of its logarithm */
 /* The trees see at most about this many rows that end in a sign, and this many that do not. */
 enum { SIGN_ROWS = 40000, OTHER_ROWS = 8000 };
-static double tune(const char *name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; }
 
 static bool ends_in_sign(const struct member *member, const struct lesson *lesson, const struct example *example)
 {
@@ -44,8 +45,8 @@ static bool grow_trees(struct member *member, const struct lesson *lesson, struc
         signs_describe(&member->signs, lesson->model->vocabulary, &events, example->offences, row);
         table_add(&table, row, fails, (float)(novelty(examples, example) / kept));
     }
-    struct growing growing = {.classes = 2, .rounds = (unsigned)tune("ROUNDS",100), .depth = (unsigned)tune("DEPTH",4), .rate = tune("ETA",0.1), .row_share = tune("ROWS",0.8), .feature_share = tune("COLS",0.8),
-                              .least_weight = tune("MCW",1), .shrinkage = tune("LAMBDA",1), .seed = lesson->seed, .threads = 1};
+    struct growing growing = {.classes = 2, .rounds = 100, .depth = 4, .rate = 0.1, .row_share = 0.8, .feature_share = 0.8,
+                              .least_weight = 1, .shrinkage = 1, .seed = lesson->seed, .threads = 1};
     return boost(&table, &growing, &member->trees, NULL, err);
 }
 
@@ -60,8 +61,7 @@ static double *weigh_examples(struct member *member, const struct lesson *lesson
     }
     double sign = CLAMP(totals[0][0] / totals[0][1] * SIGN_SHARE / (1 - SIGN_SHARE), 1, 1000);
     double odds = (totals[1][0] + sign * totals[1][1]) / (totals[0][0] + sign * totals[0][1]);
-    double fs = tune("FS", FAILING_SHARE);
-    double failing = CLAMP(fs / (1 - fs) / odds, 1, 1000), sum = 0;
+    double failing = CLAMP(FAILING_SHARE / (1 - FAILING_SHARE) / odds, 1, 1000), sum = 0;
     double *running = NEW(double, lesson->chosen.len);
     for (size_t i = 0; i < lesson->chosen.len; i++) {
         const struct example *example = &examples->list.at[lesson->chosen.at[i]];
@@ -86,22 +86,25 @@ static size_t draw(const double *running, size_t count, struct random *random)
     return low;
 }
 
+/* Failures are few, and a decoder soon learns them by heart: by the chance events around their signs, or by their exact
+ * gaps. So the first are dropped at random, and the second are stretched. */
+static void blur(const struct member *member, const struct vocabulary *vocabulary, window *events, struct random *random)
+{
+    FILTER(event, *events, event == &LAST(*events) || signs_has(&member->signs, vocabulary, event->token) || random_unit(random) >= DROPPED_SHARE);
+    usec shift = 0;
+    for (size_t i = events->len; i-- > 1;) {
+        usec gap = events->at[i].time - shift - events->at[i - 1].time;
+        shift += gap - (usec)((double)gap * exp(STRETCH * random_normal(random)));
+        events->at[i - 1].time += shift;
+        events->at[i].pace[1] *= (float)exp(STRETCH / 3 * random_normal(random));
+    }
+}
+
 static void add_example(const struct member *member, const struct lesson *lesson, const struct example *example, window *events,
                         struct random *random, struct sequences *batch)
 {
     examples_window(lesson->examples, example, events);
-    /* Events that are no sign are dropped at random, so that a decoder cannot learn a window by them. */
-    double drop = tune("DROP", 0.5);
-    FILTER(event, *events, event == &LAST(*events) || signs_has(&member->signs, lesson->model->vocabulary, event->token) || random_unit(random) >= drop);
-    /* And time is stretched a little, so that it cannot learn one by its exact gaps either. */
-    double jitter = tune("JIT", 0.5);
-    usec shift = 0;
-    for (size_t i = events->len; i-- > 1;) {
-        usec gap = events->at[i].time - shift - events->at[i - 1].time;
-        shift += gap - (usec)((double)gap * exp(jitter * random_normal(random)));
-        events->at[i - 1].time += shift;
-        events->at[i].pace[1] *= (float)exp(jitter / 3 * random_normal(random));
-    }
+    blur(member, lesson->model->vocabulary, events, random);
     /* Some windows end in bare symbols, as a forecast does. Their risk is not what scoring would ask. */
     size_t plain = random_below(random, 10) ? 0 : 1 + random_below(random, events->len);
     symbols_encode(&lesson->model->symbols, events->at, events->len, example->next, plain, batch);
@@ -118,7 +121,7 @@ static void train_decoder(struct member *member, const struct lesson *lesson, st
     struct decoder_shape shape = symbols_shape(&lesson->model->symbols, config);
     member->decoder = decoder_new(&shape, lesson->seed);
     AUTO(optimizer) struct optimizer *optimizer =
-        optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, tune("WD",0.1), tune("NW",0.6)});
+        optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, 0.1, 1});
     AUTO(free) double *running = weigh_examples(member, lesson);
     AUTO(sequences) struct sequences batch = {0};
     AUTO(free) window events = {0};

@@ -24,8 +24,7 @@ void scorer_free(struct scorer *scorer)
 
 float opinion_score(const struct opinion *opinion)
 {
-    static float w=-1; if (w<0) w=getenv("W")?(float)atof(getenv("W")):0.5F;
-    return opinion->trees*(1-w) + w*opinion->decoder[WITHIN_A_DAY];
+    return (opinion->trees + opinion->decoder[WITHIN_A_DAY]) / 2;
 }
 
 struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count, const window *events, float offences)

@@ -77,7 +77,7 @@ static enum action_status run_checkpointer(const struct action *action, const ch
 
 /* One task of an array has the array's own number, so each call gets the form of id that means that task alone: a
  * string for a signal, and a number for the rest. */
-static enum action_status act_on_job(const struct action *action, const char *checkpoint_program, struct error *err)
+static enum action_status act_on_job(const struct action *action, const char *checkpoint_program, struct comment_edit note, struct error *err)
 {
     AUTO(cluster) struct cluster *now = controller_read_job(action->job_number, err);
     if (!now)
@@ -99,12 +99,29 @@ static enum action_status act_on_job(const struct action *action, const char *ch
     AUTO(cluster) struct cluster *around = controller_read_node(action->node, err);
     if (!around)
         return ACTION_FAILED;
-    return around->nodes.at->drained ? written(slurm_requeue(action->job_number, 0), err) : moot(err, "the node is no longer drained");
+    if (!around->nodes.at->drained)
+        return moot(err, "the node is no longer drained");
+    execute_job_comment(action->job_number, note, err);
+    return written(slurm_requeue(action->job_number, 0), err);
 }
 
-enum action_status execute(const struct action *action, const char *checkpoint_program, struct error *err)
+enum action_status execute(const struct action *action, const char *checkpoint_program, struct comment_edit note, struct error *err)
 {
-    return action->job_number ? act_on_job(action, checkpoint_program, err) : act_on_node(action, err);
+    return action->job_number ? act_on_job(action, checkpoint_program, note, err) : act_on_node(action, err);
+}
+
+bool execute_job_comment(uint32_t number, struct comment_edit edit, struct error *err)
+{
+    AUTO(cluster) struct cluster *now = controller_read_job(number, err);
+    const struct cluster_job *job = now ? cluster_job(now, number) : NULL;
+    if (!job || job->job.end)
+        return false;
+    AUTO(free) char *text = edit.edit(edit.context, job->admin_comment);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    JOB_NUMBER(&update) = number;
+    update.admin_comment = text;
+    return !text || written(slurm_update_job(&update), err) == ACTION_DONE;
 }
 
 bool execute_node_comment(const char *node, struct comment_edit edit, struct error *err)

@@ -29,5 +29,6 @@ struct ledger_filter {
     const char *node, *job;
     usec since;
     size_t most;
+    usec until; /* 0 for no end */
 };
 json_t *ledger_actions(struct ledger *ledger, const struct ledger_filter *filter, struct error *err);

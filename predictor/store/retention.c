@@ -54,6 +54,7 @@ static bool free_some(struct store *store, const struct retention *retention)
                 WITH(INTEGER(before))))
         return true;
     return full && (deleted(db, "DELETE FROM blocks WHERE id = (SELECT id FROM blocks ORDER BY last LIMIT 1)", NULL) ||
+                    deleted(db, "DELETE FROM verdicts WHERE (id, start) IN (SELECT id, start FROM verdicts ORDER BY 2 LIMIT 5000)", NULL) ||
                     deleted(db, "DELETE FROM jobs WHERE (start, id) IN (SELECT start, id FROM jobs ORDER BY 1 LIMIT 1000)",
                             NULL));
 }

@@ -4,8 +4,6 @@
 #include "store/cursor.h"
 #include "store/private.h"
 
-#include <errno.h>
-
 /* Above every stored source, so that a stored copy of a line wins a tie. */
 #define FIRST_STAGED_SOURCE (1U << 31)
 enum { RUN_BYTES = 32 << 20, RUN_LINES = 400000 };
@@ -17,7 +15,7 @@ struct staging {
     usec in_order_until, first, last;
     FILE *file;
     int64_t written;
-    int failure; /* an errno */
+    struct error failure;
     ARRAY(struct loose_block) blocks;
 };
 
@@ -25,8 +23,9 @@ struct staging *staging_new(void)
 {
     struct staging *staging = NEW(struct staging, 1);
     staging->first = FOREVER;
-    staging->file = tmpfile();
-    staging->failure = staging->file ? 0 : errno;
+    AUTO(free) char *path = NULL;
+    staging->file = file_temporary(&path, &staging->failure);
+    unlink(path);
     return staging;
 }
 
@@ -45,10 +44,10 @@ static void spill_block(struct staging *staging, struct block_writer *writer)
     if (!writer->lines)
         return;
     struct block block = block_finish(writer, BLOCK_FAST);
-    if (staging->failure)
+    if (staging->failure.text[0])
         return;
     if (fwrite(block.data.at, block.data.len, 1, staging->file) != 1 || fflush(staging->file))
-        staging->failure = errno;
+        error_set(&staging->failure, "cannot write a temporary file: %m; set TMPDIR to somewhere with room");
     PUSH(staging->blocks, (struct loose_block){block.first, fileno(staging->file), staging->written, block.data.len});
     staging->written += (int64_t)block.data.len;
 }
@@ -97,8 +96,8 @@ bool staging_commit(struct staging *staging, struct store *store, const struct s
 {
     spill_unsorted(staging);
     spill_block(staging, &staging->in_order);
-    if (staging->failure)
-        return FAIL(err, "cannot write a temporary file in %s: %s", P_tmpdir, strerror(staging->failure));
+    if (staging->failure.text[0])
+        return FAIL(err, "%s", staging->failure.text);
     AUTO(cursor) struct cursor *cursor = cursor_open(store, staging->first, staging->last + 1, err);
     if (!cursor)
         return false;

@@ -31,6 +31,10 @@ bool store_put_outage(struct store *store, const struct outage *outage);
 bool store_put_job(struct store *store, const struct job *job);
 /* Stores Slurm's names for hosts. They take effect at the next opening; returns whether that would change anything. */
 bool store_put_cluster(struct store *store, const struct cluster *cluster);
+/* A verdict replaces an earlier one only if it finds the node or the fleet at fault. `due` queues it for Slurm. */
+void store_put_verdict(struct store *store, const struct verdict *verdict, bool due);
+/* Changes nothing if the verdict has since been replaced. */
+void store_set_verdict_due(struct store *store, const struct verdict *verdict, usec due);
 /* Gives a position with no source its number. */
 void store_put_position(struct store *store, struct position *position);
 
@@ -40,6 +44,7 @@ struct records {
     ARRAY(struct outage) outages;
     ARRAY(struct job) jobs;
     ARRAY(struct position) positions;
+    ARRAY(struct verdict) verdicts;
     struct names text;
 };
 struct history_sink records_sink(struct records *records); /* adds copies */
@@ -51,7 +56,9 @@ bool store_read_health(struct store *store, usec until, struct records *records,
 bool store_read_open_outages(struct store *store, struct records *records, struct error *err);
 /* The jobs that ran at any time in [since, until). */
 bool store_read_jobs(struct store *store, usec since, usec until, struct records *records, struct error *err);
-/* Every run of a job, or of each task or component of it. */
+/* The verdict that has been due longest, with its job. Sets *waiting to whether any is due now or later. */
+bool store_read_due_verdict(struct store *store, usec now, struct records *records, bool *waiting, struct error *err);
+/* Every run of a job, or of each task or component of it, and their verdicts. */
 bool store_read_job(struct store *store, const char *id, struct records *records, struct error *err);
 /* Those that were saved at `stale` or later. */
 bool store_read_positions(struct store *store, const char *log, usec stale, struct records *records, struct error *err);

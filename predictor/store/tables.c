@@ -1,12 +1,15 @@
 /* The store's rows, as opposed to its blocks of lines. */
 #include "store/private.h"
 
+#include <math.h>
+
 void records_clear(struct records *records)
 {
     free(records->marks.at);
     free(records->outages.at);
     free(records->jobs.at);
     free(records->positions.at);
+    free(records->verdicts.at);
     names_clear(&records->text);
     *records = (struct records){0};
 }
@@ -116,15 +119,53 @@ bool store_read_jobs(struct store *store, usec since, usec until, struct records
                      records, err);
 }
 
+void store_put_verdict(struct store *store, const struct verdict *verdict, bool due)
+{
+    db_run(store->db,
+           "INSERT INTO verdicts VALUES (?1, ?2, nullif(?3, -1), ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE"
+           " SET cause = ?4, node = ?5, fault = ?6, due = ?8 WHERE ?6 != '' AND (cause != ?4 OR node != ?5 OR fault != ?6)",
+           WITH(TEXT(verdict->id), INTEGER(verdict->start), INTEGER(isnan(verdict->problem) ? -1 : lround(verdict->problem * 1e6)),
+                INTEGER(verdict->cause), TEXT(verdict->node), TEXT(verdict->fault), TEXT(verdict->first_node), INTEGER(due)));
+}
+
+void store_set_verdict_due(struct store *store, const struct verdict *verdict, usec due)
+{
+    db_run(store->db, "UPDATE verdicts SET due = ? WHERE id = ? AND start = ? AND cause = ? AND fault = ?",
+           WITH(INTEGER(due), TEXT(verdict->id), INTEGER(verdict->start), INTEGER(verdict->cause), TEXT(verdict->fault)));
+}
+
+static void read_verdicts(struct store *store, sqlite3_stmt *row, struct records *records)
+{
+    while (db_row(store->db, row))
+        PUSH(records->verdicts, (struct verdict){.id = text_of(records, row, 0),
+                                                 .start = sqlite3_column_int64(row, 1),
+                                                 .problem = sqlite3_column_type(row, 2) == SQLITE_NULL ? NAN : (float)number_of(row, 2) / 1e6F,
+                                                 .cause = number_of(row, 3),
+                                                 .node = text_of(records, row, 4),
+                                                 .fault = text_of(records, row, 5),
+                                                 .first_node = text_of(records, row, 6)});
+}
+
+bool store_read_due_verdict(struct store *store, usec now, struct records *records, bool *waiting, struct error *err)
+{
+    struct db *db = store->db;
+    *waiting = db_run(db, "SELECT 1 FROM verdicts WHERE due > 0 LIMIT 1", NULL);
+    read_verdicts(store,
+                  db_query(db, "SELECT * FROM verdicts v WHERE due > 0 AND due <= ? AND EXISTS (SELECT 1 FROM jobs WHERE start = v.start AND id = v.id)"
+                           " ORDER BY due LIMIT 1", WITH(INTEGER(now))),
+                  records);
+    const struct verdict *verdict = records->verdicts.at;
+    if (!verdict)
+        return db_check(db, err);
+    return read_jobs(store, db_query(db, "SELECT * FROM jobs WHERE start = ? AND id = ?", WITH(INTEGER(verdict->start), TEXT(verdict->id))), records, err);
+}
+
 bool store_read_job(struct store *store, const char *id, struct records *records, struct error *err)
 {
-    /* '`' follows '_' in ASCII, and ',' follows '+'. */
-    return read_jobs(store,
-                     db_query(store->db,
-                              "SELECT * FROM jobs WHERE id = ?1 OR (id > ?1 || '_' AND id < ?1 || '`')"
-                              " OR (id > ?1 || '+' AND id < ?1 || ',') ORDER BY +start, id",
-                              WITH(TEXT(id))),
-                     records, err);
+/* '`' follows '_' in ASCII, and ',' follows '+'. */
+#define OF_JOB " WHERE id = ?1 OR (id > ?1 || '_' AND id < ?1 || '`') OR (id > ?1 || '+' AND id < ?1 || ',') ORDER BY +start, id"
+    read_verdicts(store, db_query(store->db, "SELECT * FROM verdicts" OF_JOB, WITH(TEXT(id))), records);
+    return read_jobs(store, db_query(store->db, "SELECT * FROM jobs" OF_JOB, WITH(TEXT(id))), records, err);
 }
 
 static void read_outages(struct store *store, sqlite3_stmt *row, struct records *records)
@@ -145,6 +186,7 @@ bool store_read_open_outages(struct store *store, struct records *records, struc
 
 bool store_read_health(struct store *store, usec until, struct records *records, struct error *err)
 {
+    _Static_assert(JOB_STATE_NODE_FAIL == 3, "as the index jobs_lost has it");
     struct db *db = store->db;
     const struct value *before = WITH(INTEGER(until));
     for (sqlite3_stmt *row = db_query(db, "SELECT * FROM marks WHERE time < ? ORDER BY 1, 2, 3", before); db_row(db, row);)
@@ -155,8 +197,7 @@ bool store_read_health(struct store *store, usec until, struct records *records,
                                            .proved = number_of(row, 4)});
     read_outages(store, db_query(db, "SELECT * FROM outages WHERE start < ? ORDER BY 1, 2", before), records);
     return read_jobs(store,
-                     db_query(db, "SELECT * FROM jobs WHERE state = ? AND end < ? ORDER BY 1, 2",
-                              WITH(INTEGER(JOB_STATE_NODE_FAIL), INTEGER(until))),
+                     db_query(db, "SELECT * FROM jobs WHERE state = 3 AND end < ? ORDER BY end, id", before),
                      records, err);
 }
 

@@ -97,7 +97,7 @@ count() {
         '#SBATCH --exclusive' 'trap "echo signalled" USR1; echo started; while :; do sleep 0.1; done' >script
     JOB=$(sbatch --parsable script)
     await grep -q started out
-    signs "$(job_field "$JOB+1" NodeList)" >>messages
+    signs "$(squeue -h -o "%i %N" | awk '/\+1/ { print $2 }')" >>messages
     await prints 2 count started out
     equals "$(count signalled out)" 1
 }

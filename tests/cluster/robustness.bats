@@ -61,8 +61,8 @@ stored_lines() {
     local shift=$((EPOCHSECONDS - 600 - $(date -d "$(tail -n 1 "$HISTORY/messages" | cut -d' ' -f1)" +%s)))
     tail -n 1400 "$HISTORY/messages" | jq -Rr "(.[:19] + \"Z\" | fromdate + $shift | todate[:19]) + .[19:]" >recent
     for node in {1..6}; do
-        look_alike "late$node" && signs "late$node" 0
-    done | sort >>recent
+        signs "late$node" $((node * 3000))
+    done | sort -o recent - recent
     split -l 100 --filter 'cat >>messages; srisk show status >/dev/null' recent
     settle
     srisk show nodes --json >live
@@ -116,14 +116,12 @@ stored_lines() {
 
 @test "sriskd follows a backup controller" {
     needs_root
-    unshare --uts sh -c 'hostname backup; exec slurmctld -D' >backup.log 2>&1 3>&- &
+    sed s/slurmctld.pid/backup.pid/ "$SLURM_CONF" >backup.conf
+    unshare --uts sh -c "hostname backup; exec slurmctld -D -f $WORK/backup.conf" >backup.log 2>&1 3>&- &
     export STARTED=$!
     await prints "backup is UP" scontrol ping
-    local primary
-    primary=$(pgrep -o -x slurmctld)
     start_sriskd Mode=enforce
-    scontrol takeover
-    await is_gone "$primary"
+    stop_daemon slurmctld
     signs n1 >>messages
     await is_drained n1
     kill "$STARTED"
@@ -131,9 +129,14 @@ stored_lines() {
 }
 
 @test "sriskd works configless" {
-    unset SLURM_CONF
-    SLURM_CONF_SERVER=head start_sriskd Mode=enforce || true
-    export SLURM_CONF=$CLUSTER/etc/slurm.conf
+    needs_root
+    # With no slurm.conf to say otherwise, libslurm looks for MUNGE in the usual place.
+    mount -t tmpfs run /run
+    mkdir /run/munge
+    ln -s "$CLUSTER/run/munge.sock" /run/munge/munge.socket.2
+    configure Mode=enforce
+    env -u SLURM_CONF SLURM_CONF_SERVER=head sriskd >sriskd.log 2>&1 3>&- &
+    SRISKD=$!
     signs n1 >>messages
     await is_drained n1
 }
@@ -218,7 +221,7 @@ stored_lines() {
     await has_action drain observed
     configure Mode=enfroce
     kill -HUP "$SRISKD"
-    await has_error "the old settings stay in force"
+    SRISK_CONF=$CLUSTER/etc/srisk.conf.base await has_error "the old settings stay in force"
     configure Mode=enforce
     kill -HUP "$SRISKD"
     await is_drained n1
