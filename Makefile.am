@@ -125,6 +125,16 @@ tests_unit_unit_SOURCES = \
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_unit_LDADD = $(PREDICTOR) $(CMOCKA_LIBS)
 
+EXTRA_PROGRAMS = tests/fuzz/dumps tests/fuzz/logs tests/fuzz/protocol tests/fuzz/settings
+LDADD = $(PREDICTOR)
+$(EXTRA_PROGRAMS): private AM_LDFLAGS += -fsanitize=fuzzer
+fuzzers: $(BUILT_SOURCES)
+	$(MAKE) $(EXTRA_PROGRAMS)
+
+# For clang-tidy.
+print-flags:
+	@echo -I. $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -std=gnu11 -DKERNELS=kernels_portable -DBIN_TO_LIBEXEC='""'
+
 # One source, once for each vector width.
 KERNEL_CFLAGS = $(AM_CFLAGS) -fopenmp-simd -ffp-contract=fast -fno-trapping-math
 libportable_a_SOURCES = predictor/decoder/kernels.c

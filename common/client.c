@@ -35,17 +35,20 @@ static bool connect_to(struct exchange *exchange, const struct config *config, s
     AUTO(free) char *path = string_printf("%s/" SOCKET_FILE, config->state_dir);
     AUTO(address) struct address address = {0};
     bool remote = config->server && access(path, F_OK) != 0;
-    if (!(remote ? address_of_host(config->server, &address, err) : address_of_socket(config->state_dir, &address, err)))
+    if (!(remote ? address_of_host(config->server, &address, err)
+                 : address_of_socket(config->state_dir, &address, err)))
         return false;
     exchange->fd = socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    int problem = exchange->fd < 0 || connect(exchange->fd, (struct sockaddr *)&address.storage, address.len) ? errno : 0;
+    int problem =
+        exchange->fd < 0 || connect(exchange->fd, (struct sockaddr *)&address.storage, address.len) ? errno : 0;
     if (problem == EINPROGRESS) {
         if (!wait_for(exchange, POLLOUT, err))
             return false;
         getsockopt(exchange->fd, SOL_SOCKET, SO_ERROR, &problem, &(socklen_t){sizeof problem});
     }
     exchange->connected = !problem;
-    return !problem || FAIL(err, "cannot reach sriskd at %s: %s; is it running?", remote ? config->server : path, strerror(problem));
+    return !problem || FAIL(err, "cannot reach sriskd at %s: %s; is it running?", remote ? config->server : path,
+                            strerror(problem));
 }
 
 static bool send_request(struct exchange *exchange, const struct config *config, json_t *request, struct error *err)
@@ -97,9 +100,12 @@ json_t *client_ask(const struct config *config, json_t *request, usec patience, 
     if (away)
         *away = !exchange.connected;
     struct sender sender = {0};
-    AUTO(json) json_t *reply = answered ? wire_open_reply(config->munge_socket, exchange.nonce, buffer_span(&lines), &sender, err) : NULL;
+    AUTO(json)
+    json_t *reply =
+        answered ? wire_open_reply(config->munge_socket, exchange.nonce, buffer_span(&lines), &sender, err) : NULL;
     if (reply && !is_slurm_user(config, sender.uid))
-        return FAIL_NULL(err, "the answer came from uid %u, which is not root or SlurmUser=%s", sender.uid, config->slurm_user);
+        return FAIL_NULL(err, "the answer came from uid %u, which is not root or SlurmUser=%s", sender.uid,
+                         config->slurm_user);
     return json_object_get(reply, "error") ? FAIL_NULL(err, "%s", json_get_text(reply, "error")) : TAKE(reply);
 }
 

@@ -50,7 +50,7 @@ static bool parse_calendar(const char *text, struct tm *day)
     static const struct {
         const char *name;
         int hour;
-    } words[] = {{"today", 0}, {"midnight", 0},  {"noon", 12},      {"elevenses", 11},
+    } words[] = {{"today", 0}, {"midnight", 0}, {"noon", 12},    {"elevenses", 11},
                  {"fika", 15}, {"teatime", 16}, {"tomorrow", 24}};
     for (size_t i = 0; i < COUNT(words); i++)
         if (strcasecmp(text, words[i].name) == 0) {

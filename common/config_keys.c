@@ -13,7 +13,6 @@ const struct key config_keys[] = {
     {"MungeSocket", KEY_TEXT, AT(munge_socket)},
     {"SlurmUser", KEY_TEXT, AT(slurm_user), "slurm"},
     {"AdminGroup", KEY_TEXT, AT(admin_group)},
-    {"Metrics", KEY_TEXT, AT(metrics)},
 
     {"RuleFile", KEY_TEXT, AT(rule_file)},
     {"FoldWindow", KEY_SECONDS, AT(fold_window), "5", 0, 3600},

@@ -22,8 +22,8 @@ bool file_read(const char *path, size_t limit, buffer *content, struct error *er
  * the daemon. Does nothing for other users. */
 void file_adopt(int fd, const char *path);
 
-/* A new private file in $TMPDIR or /var/tmp, which unlike /tmp is seldom in memory. *path is for the caller to unlink and
- * free, also on failure. */
+/* A new private file in $TMPDIR or /var/tmp, which unlike /tmp is seldom in memory. *path is for the caller to unlink
+ * and free, also on failure. */
 FILE *file_temporary(char **path, struct error *err);
 
 /* Replaces a private file so that a reader, or a crash, sees the old content or the new and nothing between. */

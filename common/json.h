@@ -10,10 +10,10 @@ DEFINE_AUTO(json, json_t *, json_decref)
 /* Sixteen digits hold a time to the microsecond, and print 0.91 as 0.91. */
 #define JSON_STYLE (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(16))
 
-json_t *json_text(struct span text);     /* any bytes, made printable */
-json_t *json_words(const char *text);    /* the same; null for NULL */
-json_t *json_time(usec time);            /* null for 0 */
-json_t *json_rounded(double number);     /* to six decimals; null for NaN */
+json_t *json_text(struct span text);  /* any bytes, made printable */
+json_t *json_words(const char *text); /* the same; null for NULL */
+json_t *json_time(usec time);         /* null for 0 */
+json_t *json_rounded(double number);  /* to six decimals; null for NaN */
 json_t *json_count(size_t count);
 
 /* Members of an object, with "", 0 or false for one that is missing or of another type. */

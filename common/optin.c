@@ -10,7 +10,7 @@ bool optin_checkpoint(struct optin *optin, struct span value, struct error *err)
     static const struct {
         const char *name;
         int number;
-    } signals[] = {{"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"HUP", SIGHUP},   {"INT", SIGINT},  {"QUIT", SIGQUIT},
+    } signals[] = {{"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"HUP", SIGHUP},   {"INT", SIGINT}, {"QUIT", SIGQUIT},
                    {"ALRM", SIGALRM}, {"TERM", SIGTERM}, {"XCPU", SIGXCPU}, {"URG", SIGURG}};
     struct span name = value;
     bool batch_only = span_eat(&name, SPAN("B:")) || span_eat(&name, SPAN("b:"));
@@ -25,8 +25,10 @@ bool optin_checkpoint(struct optin *optin, struct span value, struct error *err)
             optin->batch_only = batch_only;
             return true;
         }
-    return FAIL(err, "'%.*s' is not [B:]SIGNAL; write it as B:USR1 for the batch script or USR1 for the steps, with one of "
-                "USR1, USR2, HUP, INT, QUIT, ALRM, TERM, XCPU or URG", SHOWN(value));
+    return FAIL(err,
+                "'%.*s' is not [B:]SIGNAL; write it as B:USR1 for the batch script or USR1 for the steps, with one of "
+                "USR1, USR2, HUP, INT, QUIT, ALRM, TERM, XCPU or URG",
+                SHOWN(value));
 }
 
 bool optin_requeue(struct optin *optin, struct span value, struct error *err)
@@ -37,9 +39,14 @@ bool optin_requeue(struct optin *optin, struct span value, struct error *err)
     if (span_contains(value, SPAN(":")))
         grace = duration_parse(value, &grace) ? grace : 0;
     else if (span_number(&unit, 1, 6, &number))
-        grace = number * (!unit.len || span_is(unit, "s") ? SECOND : span_is(unit, "m") ? MINUTE : span_is(unit, "h") ? HOUR : 0);
+        grace = number * (!unit.len || span_is(unit, "s") ? SECOND
+                          : span_is(unit, "m")            ? MINUTE
+                          : span_is(unit, "h")            ? HOUR
+                                                          : 0);
     if (grace < SECOND || grace > DAY)
-        return FAIL(err, "'%.*s' is not a grace time from a second to a day; write it in seconds as 90, or as 5m or 01:30:00", SHOWN(value));
+        return FAIL(
+            err, "'%.*s' is not a grace time from a second to a day; write it in seconds as 90, or as 5m or 01:30:00",
+            SHOWN(value));
     optin->grace = grace;
     return true;
 }

@@ -12,5 +12,6 @@ struct optin {
 
 bool optin_checkpoint(struct optin *optin, struct span value, struct error *err); /* [B:]SIGNAL */
 bool optin_requeue(struct optin *optin, struct span value, struct error *err);    /* [GRACE] */
-/* Reads a token such as srisk:checkpoint=B:USR1,requeue=60,append from anywhere in a comment. Having none is no error. */
+/* Reads a token such as srisk:checkpoint=B:USR1,requeue=60,append from anywhere in a comment. Having none is no error.
+ */
 bool optin_comment(struct optin *optin, const char *comment, struct error *err);

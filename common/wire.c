@@ -30,7 +30,8 @@ static bool munge_succeeded(munge_ctx_t munge, munge_err_t status, struct error 
 static bool seal(munge_ctx_t munge, struct span payload, buffer *out, struct error *err)
 {
     AUTO(free) char *credential = NULL;
-    if (!munge_succeeded(munge, munge ? munge_encode(&credential, munge, payload.at, (int)payload.len) : EMUNGE_NO_MEMORY, err))
+    if (!munge_succeeded(
+            munge, munge ? munge_encode(&credential, munge, payload.at, (int)payload.len) : EMUNGE_NO_MEMORY, err))
         return false;
     buffer_add(out, credential, strlen(credential));
     buffer_add(out, "\n", 1);
@@ -44,7 +45,8 @@ static bool unseal(const char *socket, struct span line, buffer *payload, struct
     AUTO(free) char *credential = span_copy(line);
     void *bytes = NULL;
     int len = 0;
-    munge_err_t status = munge ? munge_decode(credential, munge, &bytes, &len, &sender->uid, &sender->gid) : EMUNGE_NO_MEMORY;
+    munge_err_t status =
+        munge ? munge_decode(credential, munge, &bytes, &len, &sender->uid, &sender->gid) : EMUNGE_NO_MEMORY;
     *payload = (buffer){bytes, (size_t)len, (size_t)len};
     return munge_succeeded(munge, status, err);
 }
@@ -80,7 +82,8 @@ static char *piece_heading(const char *nonce, size_t number, size_t count)
     return string_printf("%s %zu/%zu\n", nonce, number + 1, count);
 }
 
-bool wire_seal_reply(const char *munge_socket, const char *nonce, struct span text, uid_t reader, buffer *out, struct error *err)
+bool wire_seal_reply(const char *munge_socket, const char *nonce, struct span text, uid_t reader, buffer *out,
+                     struct error *err)
 {
     AUTO(munge) munge_ctx_t munge = munge_open(munge_socket);
     if (munge)
@@ -96,7 +99,8 @@ bool wire_seal_reply(const char *munge_socket, const char *nonce, struct span te
     return true;
 }
 
-json_t *wire_open_reply(const char *munge_socket, const char *nonce, struct span lines, struct sender *sender, struct error *err)
+json_t *wire_open_reply(const char *munge_socket, const char *nonce, struct span lines, struct sender *sender,
+                        struct error *err)
 {
     AUTO(free) buffer text = {0};
     size_t count = 0;
@@ -140,7 +144,8 @@ bool address_of_host(const char *text, struct address *address, struct error *er
     bool bracketed = text[0] == '[' && colon[-1] == ']';
     AUTO(free) char *host = span_copy(span_between(text + bracketed, colon - bracketed));
     struct addrinfo *found;
-    int status = getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, &found);
+    int status = getaddrinfo(host, colon + 1,
+                             &(struct addrinfo){.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, &found);
     if (status)
         return FAIL(err, "cannot look up %s: %s", text, gai_strerror(status));
     memcpy(&address->storage, found->ai_addr, address->len = found->ai_addrlen);

@@ -23,8 +23,10 @@ struct sender {
 /* These four ask munged, and block while it does not answer. `munge_socket` may be NULL. */
 bool wire_seal_request(const char *munge_socket, const json_t *request, buffer *out, struct error *err);
 json_t *wire_open_request(const char *munge_socket, struct span line, struct sender *sender, struct error *err);
-bool wire_seal_reply(const char *munge_socket, const char *nonce, struct span text, uid_t reader, buffer *out, struct error *err);
-json_t *wire_open_reply(const char *munge_socket, const char *nonce, struct span lines, struct sender *sender, struct error *err);
+bool wire_seal_reply(const char *munge_socket, const char *nonce, struct span text, uid_t reader, buffer *out,
+                     struct error *err);
+json_t *wire_open_reply(const char *munge_socket, const char *nonce, struct span lines, struct sender *sender,
+                        struct error *err);
 
 /* Checks a request's payload. */
 json_t *wire_parse_request(struct span payload, struct error *err);

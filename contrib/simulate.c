@@ -2,8 +2,8 @@
  *
  *   simulate DIRECTORY [NODES [DAYS [SEED]]]
  *
- * The directory gets `messages`, `jobs` and `events`, in UTC, which end four days ago. Two faults give warning and one does not;
- * the same lines also come in harmless order, at a harmless pace, and on many nodes at once. */
+ * The directory gets `messages`, `jobs` and `events`, in UTC, which end four days ago. Two faults give warning and one
+ * does not; the same lines also come in harmless order, at a harmless pace, and on many nodes at once. */
 #include "base/random.h"
 #include "common/clock.h"
 #include "common/file.h"
@@ -41,7 +41,8 @@ static const struct {
     {12, false, {{"healthd[%d]: inlet fan at %d rpm", 0}}},
 };
 static const struct step storm[] = {{LOST, 20}, {TIMEOUT, 8, 3}, {RESET, 8}, {IO_ERROR, 8}, {NULL}};
-static const struct step boot[] = {{"kernel: Linux version 6.1.0-18-amd64", 1}, {"systemd[1]: Started Slurm node daemon.", 9}, {NULL}};
+static const struct step boot[] = {
+    {"kernel: Linux version 6.1.0-18-amd64", 1}, {"systemd[1]: Started Slurm node daemon.", 9}, {NULL}};
 static const struct step crash[] = {{"kernel: solver[%d]: segfault at 0 ip %d sp 0 error 4", 40}, {NULL}};
 
 struct entry {
@@ -69,7 +70,8 @@ static usec play(struct simulation *s, unsigned node, usec time, const struct st
             time += around(s, step->gap * SECOND) + MILLISECOND;
             int first = 1 + (int)random_below(&s->random, 900), second = 1 + (int)random_below(&s->random, 900);
             AUTO(free) char *text = string_printf(step->text, first, second);
-            PUSH(s->log, (struct entry){time, string_printf("%s.%06d+00:00 sim%03u %s\n", time_text(time).text, (int)(time % SECOND), node, text)});
+            PUSH(s->log, (struct entry){time, string_printf("%s.%06d+00:00 sim%03u %s\n", time_text(time).text,
+                                                            (int)(time % SECOND), node, text)});
         }
     return time;
 }
@@ -84,9 +86,12 @@ static void run_jobs(struct simulation *s, unsigned node, usec time, usec down, 
         time += around(s, crashes ? HOUR : 8 * HOUR);
         if (crashes)
             play(s, node, start, crash);
-        const char *state = time < down ? (crashes ? "FAILED" : "COMPLETED") : failed ? (user % 3 ? "NODE_FAIL" : "FAILED") : "CANCELLED";
-        fprintf(s->jobs, "%u|solver|user%zu|main|%s|%s|%s|1-00:00:00|1|sim%03u|%s\n", ++s->job, user, time_text(start - MINUTE).text,
-                time_text(start).text, time_text(MIN(time, down + 2 * MINUTE)).text, node, state);
+        const char *state = time < down ? (crashes ? "FAILED" : "COMPLETED")
+                            : failed    ? (user % 3 ? "NODE_FAIL" : "FAILED")
+                                        : "CANCELLED";
+        fprintf(s->jobs, "%u|solver|user%zu|main|%s|%s|%s|1-00:00:00|1|sim%03u|%s\n", ++s->job, user,
+                time_text(start - MINUTE).text, time_text(start).text, time_text(MIN(time, down + 2 * MINUTE)).text,
+                node, state);
     }
 }
 
@@ -96,16 +101,19 @@ static void live(struct simulation *s, unsigned node)
     for (size_t i = 0; i < COUNT(stories); i++)
         total += stories[i].per_node_day;
     usec up = s->start;
-    for (usec time = up; (time += (usec)(-log(1 - random_unit(&s->random)) / total * (double)DAY)) < s->end - DAY / 2;) {
+    for (usec time = up;
+         (time += (usec)(-log(1 - random_unit(&s->random)) / total * (double)DAY)) < s->end - DAY / 2;) {
         size_t story = 0;
-        for (double draw = random_unit(&s->random) * total; story + 1 < COUNT(stories) && (draw -= stories[story].per_node_day) >= 0;)
+        for (double draw = random_unit(&s->random) * total;
+             story + 1 < COUNT(stories) && (draw -= stories[story].per_node_day) >= 0;)
             story++;
         usec last = play(s, node, time, stories[story].steps);
         if (!stories[story].fatal)
             continue;
         run_jobs(s, node, up, last, true);
         time = up = play(s, node, last + around(s, 2 * HOUR), boot);
-        fprintf(s->events, "sim%03u|%s|%s|DOWN*|Not responding\n", node, time_text(last + 5 * MINUTE).text, time_text(up).text);
+        fprintf(s->events, "sim%03u|%s|%s|DOWN*|Not responding\n", node, time_text(last + 5 * MINUTE).text,
+                time_text(up).text);
     }
     run_jobs(s, node, up, s->end - DAY / 2, false);
     for (usec time = s->start + 3 * DAY; time < s->end - DAY; time += 9 * DAY)
@@ -134,7 +142,8 @@ int main(int argc, char **argv)
         return 1;
     }
     usec end = (clock_now() / DAY - 4) * DAY;
-    struct simulation s = {{argument(argc, argv, 4, 1)}, end - argument(argc, argv, 3, 60) * DAY, end, .jobs = jobs, .events = events};
+    struct simulation s = {
+        {argument(argc, argv, 4, 1)}, end - argument(argc, argv, 3, 60) * DAY, end, .jobs = jobs, .events = events};
     fputs("JobID|JobName|User|Partition|Submit|Start|End|Timelimit|NNodes|NodeList|State\n", jobs);
     fputs("NodeName|TimeStart|TimeEnd|State|Reason\n", events);
     for (unsigned node = 1; node <= argument(argc, argv, 2, 120); node++)

@@ -25,8 +25,11 @@ static int take_option(int option, const char *value, int remote)
 }
 
 static const struct spank_option options[OPTION_COUNT] = {
-    {"srisk-checkpoint", "[B:]SIGNAL", "Send this signal, once, when one of the job's nodes is about to fail.", 1, CHECKPOINT, take_option},
-    {"srisk-requeue", "GRACE", "Then requeue the job, when it runs `srisk checkpoint-done` or after GRACE seconds (300).", 2, REQUEUE, take_option},
+    {"srisk-checkpoint", "[B:]SIGNAL", "Send this signal, once, when one of the job's nodes is about to fail.", 1,
+     CHECKPOINT, take_option},
+    {"srisk-requeue", "GRACE",
+     "Then requeue the job, when it runs `srisk checkpoint-done` or after GRACE seconds (300).", 2, REQUEUE,
+     take_option},
 };
 
 void options_register(spank_t spank)
@@ -40,7 +43,8 @@ void options_add(spank_t spank, json_t *report)
     for (int i = 0; i < OPTION_COUNT; i++) {
         char *value = NULL;
         /* A prolog is a new process, in which no callback has run. */
-        if (spank_context() == S_CTX_JOB_SCRIPT && spank_option_getopt(spank, (struct spank_option *)&options[i], &value) == ESPANK_SUCCESS)
+        if (spank_context() == S_CTX_JOB_SCRIPT &&
+            spank_option_getopt(spank, (struct spank_option *)&options[i], &value) == ESPANK_SUCCESS)
             take_option(i, value, true);
         if (was_given[i])
             json_object_set_new(report, keys[i], json_words(given[i]));

@@ -11,8 +11,9 @@ json_t *report_new(const char *event, const char *node)
     struct utsname system = {0};
     file_read("/proc/sys/kernel/random/boot_id", 64, &boot_id, &(struct error){0});
     uname(&system);
-    return json_pack("{s:s, s:s, s:o, s:o, s:o}", "command", "report", "event", event, "node", json_words(node ? node : system.nodename),
-                     "boot_id", json_text(span_trim(buffer_span(&boot_id))), "kernel", json_words(system.release));
+    return json_pack("{s:s, s:s, s:o, s:o, s:o}", "command", "report", "event", event, "node",
+                     json_words(node ? node : system.nodename), "boot_id", json_text(span_trim(buffer_span(&boot_id))),
+                     "kernel", json_words(system.release));
 }
 
 void report_add_job(spank_t spank, json_t *report, uint32_t restarts)
@@ -21,7 +22,8 @@ void report_add_job(spank_t spank, json_t *report, uint32_t restarts)
     uid_t uid = 0;
     spank_get_item(spank, S_JOB_ID, &job);
     spank_get_item(spank, S_JOB_UID, &uid);
-    json_object_update_new(report, json_pack("{s:I, s:I, s:I}", "job", (json_int_t)job, "uid", (json_int_t)uid, "restarts", (json_int_t)restarts));
+    json_object_update_new(report, json_pack("{s:I, s:I, s:I}", "job", (json_int_t)job, "uid", (json_int_t)uid,
+                                             "restarts", (json_int_t)restarts));
     options_add(spank, report);
 }
 

@@ -1,5 +1,5 @@
-/* srisk evaluate: each of these trains afresh on earlier history, tests on later, installs nothing, and returns a report.
- * `split` is where the test begins; 0 leaves that to the method. */
+/* srisk evaluate: each of these trains afresh on earlier history, tests on later, installs nothing, and returns a
+ * report. `split` is where the test begins; 0 leaves that to the method. */
 #pragma once
 
 #include "risk/train.h"

@@ -39,7 +39,8 @@ static void add_entry(void *context, struct run *run, const struct line *line)
     for (size_t i = 0; i < shape.fields; i++) {
         float number;
         if (field_number(shape.field[i], &number))
-            entry = (struct entry){entry.time, entry.shape, entry.numbers + 1, entry.sum + number, entry.squares + (double)number * number};
+            entry = (struct entry){entry.time, entry.shape, entry.numbers + 1, entry.sum + number,
+                                   entry.squares + (double)number * number};
     }
     PUSH(documents->list.at[run->tag - 1].entries, entry);
 }
@@ -102,15 +103,18 @@ static void index_words(struct documents *documents)
         FILTER(word, *list, (*word = names_find(&documents->words, words.list.at[*word])) != NONE);
 }
 
-bool documents_collect(struct documents *documents, struct store *store, const struct training *training, struct error *err)
+bool documents_collect(struct documents *documents, struct store *store, const struct training *training,
+                       struct error *err)
 {
     struct extent jobs, outages;
     if (!store_history_extents(store, &jobs, &outages, err))
         return false;
     struct gathering gathering = {documents, jobs.count / MOST_DOCUMENTS + 1};
     AUTO(pipeline) struct pipeline *pipeline = pipeline_new(training->rules, NULL);
-    AUTO(tracker) struct tracker *tracker =
-        tracker_new(pipeline, store_nodes(store), (struct tracker_hooks){.probe = open_document, .match = add_entry, .context = &gathering});
+    AUTO(tracker)
+    struct tracker *tracker =
+        tracker_new(pipeline, store_nodes(store),
+                    (struct tracker_hooks){.probe = open_document, .match = add_entry, .context = &gathering});
     if (!tracker_replay(tracker, store, 0, FOREVER, err))
         return false;
     FILTER(document, documents->list, document->entries.len);
@@ -135,7 +139,8 @@ void documents_clear(struct documents *documents)
 bool document_outlasts(const struct document *document, struct cut cut)
 {
     return cut.time ? document->end > document->start + cut.time
-                    : !cut.lines || (document->entries.len >= cut.lines && document->entries.at[cut.lines - 1].time < document->end);
+                    : !cut.lines || (document->entries.len >= cut.lines &&
+                                     document->entries.at[cut.lines - 1].time < document->end);
 }
 
 static size_t entries_within(const struct document *document, struct cut cut)
@@ -156,7 +161,8 @@ static void set_moments(float *out, double count, double sum, double squares, do
     out[2] = (float)third;
 }
 
-static void describe_one(const struct documents *documents, size_t d, size_t count, struct features *features, float *words)
+static void describe_one(const struct documents *documents, size_t d, size_t count, struct features *features,
+                         float *words)
 {
     const struct entry *entries = documents->list.at[d].entries.at;
     double gaps = 0, gap_squares = 0, numbers = 0, sum = 0, squares = 0;
@@ -178,11 +184,11 @@ static void describe_one(const struct documents *documents, size_t d, size_t cou
 }
 
 /* Words are joined as often as they share a line. */
-static bool add_clusters(const struct documents *documents, struct cut cut, const bool *training, struct corpus corpus, uint64_t seed,
-                         struct features *features, struct error *err)
+static bool add_clusters(const struct documents *documents, struct cut cut, const bool *training, struct corpus corpus,
+                         uint64_t seed, struct features *features, struct error *err)
 {
     size_t words = corpus.words, *width = &features->widths[INFOMAP];
-    AUTO(free) float *lines = NEW(float, documents->shapes.list.len), *graph = NEW(float, words * words);
+    AUTO(free) float *lines = NEW(float, documents->shapes.list.len), *graph = NEW(float, words *words);
     AUTO(free) uint32_t *cluster = NEW(uint32_t, words);
     for (size_t d = 0; d < corpus.documents; d++)
         for (size_t i = training[d] ? entries_within(&documents->list.at[d], cut) : 0; i--;)
@@ -193,7 +199,7 @@ static bool add_clusters(const struct documents *documents, struct cut cut, cons
                 graph[*a * words + *b] += lines[list - documents->shape_words.at];
     if (!infomap_fit(graph, words, seed, cluster, width, err))
         return false;
-    features->values[INFOMAP] = NEW(float, corpus.documents * *width);
+    features->values[INFOMAP] = NEW(float, corpus.documents **width);
     for (size_t d = 0; *width && d < corpus.documents; d++) {
         float total = 0;
         for (size_t word = 0; word < words; word++)
@@ -204,15 +210,15 @@ static bool add_clusters(const struct documents *documents, struct cut cut, cons
     return true;
 }
 
-bool documents_describe(const struct documents *documents, struct cut cut, const bool *training, unsigned groups, uint64_t seed,
-                        struct features *features, struct error *err)
+bool documents_describe(const struct documents *documents, struct cut cut, const bool *training, unsigned groups,
+                        uint64_t seed, struct features *features, struct error *err)
 {
     size_t count = documents->list.len, words = documents->words.list.len;
     *features = (struct features){.widths = {3, 3, 0, groups >> LDA & 1 ? TOPICS : 0, documents->tags.list.len, words}};
     for (enum feature_group group = 0; group < FEATURE_GROUPS; group++)
         features->values[group] = group == INFOMAP ? NULL : NEW(float, count * features->widths[group]);
-    AUTO(free) float *counts = NEW(float, count * words), *known = NEW(float, count * words);
-    AUTO(free) float *weights = NEW(float, words), *topics = NEW(float, TOPICS * words);
+    AUTO(free) float *counts = NEW(float, count *words), *known = NEW(float, count *words);
+    AUTO(free) float *weights = NEW(float, words), *topics = NEW(float, TOPICS *words);
     struct corpus fitted = {known, 0, words};
     for (size_t d = 0; d < count; d++) {
         describe_one(documents, d, entries_within(&documents->list.at[d], cut), features, counts + d * words);
@@ -227,7 +233,8 @@ bool documents_describe(const struct documents *documents, struct cut cut, const
         if (features->widths[LDA])
             lda_apply(topics, TOPICS, counts + d * words, words, features->values[LDA] + d * TOPICS);
     }
-    return !(groups >> INFOMAP & 1) || add_clusters(documents, cut, training, (struct corpus){counts, count, words}, seed, features, err);
+    return !(groups >> INFOMAP & 1) ||
+           add_clusters(documents, cut, training, (struct corpus){counts, count, words}, seed, features, err);
 }
 
 void features_clear(struct features *features)

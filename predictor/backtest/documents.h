@@ -20,7 +20,8 @@ struct documents {
     id_list shape_tags;
 };
 
-bool documents_collect(struct documents *documents, struct store *store, const struct training *training, struct error *err);
+bool documents_collect(struct documents *documents, struct store *store, const struct training *training,
+                       struct error *err);
 void documents_clear(struct documents *documents);
 DEFINE_AUTO_VALUE(documents, struct documents, documents_clear)
 
@@ -39,8 +40,8 @@ struct features {
 };
 
 /* Makes the groups in a set of bits. What has to be fitted is fitted on the documents marked in `training`. */
-bool documents_describe(const struct documents *documents, struct cut cut, const bool *training, unsigned groups, uint64_t seed,
-                        struct features *features, struct error *err);
+bool documents_describe(const struct documents *documents, struct cut cut, const bool *training, unsigned groups,
+                        uint64_t seed, struct features *features, struct error *err);
 void features_clear(struct features *features);
 DEFINE_AUTO_VALUE(features, struct features, features_clear)
 

@@ -15,9 +15,10 @@ static json_t *result_row(const char *forecast, scored_list *scored)
         brier += pow((double)one->score - one->truth, 2);
     }
     double precision = confusion_precision(&confusion, true), recall = confusion_recall(&confusion, true);
-    json_t *row = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "forecast", forecast, "jobs", json_count(scored->len), "auc", json_rounded(scored_auc(scored)),
-                            "brier", json_rounded(ratio(brier, (double)scored->len)), "precision", json_rounded(precision), "recall", json_rounded(recall),
-                            "f1", json_rounded(f1_score(precision, recall)));
+    json_t *row = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "forecast", forecast, "jobs",
+                            json_count(scored->len), "auc", json_rounded(scored_auc(scored)), "brier",
+                            json_rounded(ratio(brier, (double)scored->len)), "precision", json_rounded(precision),
+                            "recall", json_rounded(recall), "f1", json_rounded(f1_score(precision, recall)));
     free(scored->at);
     return row;
 }
@@ -44,11 +45,14 @@ static json_t *compare(const struct forecaster *forecaster, const case_list *cas
         if (one->end - one->start > EARLY_AGE)
             PUSH(survivors, scored);
     }
-    json_t *report = json_pack("{s:o, s:O, s:O, s:o}", "since", json_time(split), "trained_on", json_object_get(forecaster->report, "jobs"), "method",
-                               json_object_get(forecaster->report, "method"), "calibration", calibration_json(&at_start, "jobs"));
+    json_t *report = json_pack(
+        "{s:o, s:O, s:O, s:o}", "since", json_time(split), "trained_on", json_object_get(forecaster->report, "jobs"),
+        "method", json_object_get(forecaster->report, "method"), "calibration", calibration_json(&at_start, "jobs"));
     json_object_set_new(report, "forecasts",
-                        json_pack("[o, o, o, o, o]", result_row("at start", &at_start), result_row("the user's last outcome", &last_outcome),
-                                  result_row("at start, of jobs that ran 5 minutes", &survivors), result_row("at 5 minutes", &later),
+                        json_pack("[o, o, o, o, o]", result_row("at start", &at_start),
+                                  result_row("the user's last outcome", &last_outcome),
+                                  result_row("at start, of jobs that ran 5 minutes", &survivors),
+                                  result_row("at 5 minutes", &later),
                                   result_row("at 5 minutes, with the logs hidden", &without_logs)));
     return report;
 }
@@ -60,6 +64,7 @@ json_t *backtest_jobs(struct store *store, const struct training *training, usec
     if (!cases_collect(store, training, NULL, &cases, err))
         return NULL;
     split = split ? split : cases_quantile(&cases, FOREVER, TRAINING_SHARE);
-    AUTO(forecaster) struct forecaster *forecaster = forecaster_fit(&cases, split, training->seed, training->config->threads, err);
+    AUTO(forecaster)
+    struct forecaster *forecaster = forecaster_fit(&cases, split, training->seed, training->config->threads, err);
     return forecaster ? compare(forecaster, &cases, split) : NULL;
 }

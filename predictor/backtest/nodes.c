@@ -9,7 +9,8 @@ enum { CONTINUATION = 4 };
 #define TRAINING_SHARE 0.7
 
 enum method { MODEL, DECODERS, TREES, PAPERS_RULE, HISTORY, RULES, METHODS };
-static const char *const method_names[METHODS] = {"model", "decoders alone", "trees alone", "the paper's rule", "failure history", "rules alone"};
+static const char *const method_names[METHODS] = {
+    "model", "decoders alone", "trees alone", "the paper's rule", "failure history", "rules alone"};
 
 struct backtest {
     const struct training *training;
@@ -58,7 +59,8 @@ static json_t *try_method(const struct backtest *test, enum method method, float
     AUTO(free) float_list leads = {0};
     AUTO(free) alarm_list alarms = {0};
     AUTO(free) scored_list risks = {0};
-    struct results results = trial_run(&(struct trial){&test->examples, scores, test->since, test->until}, threshold, &raised);
+    struct results results =
+        trial_run(&(struct trial){&test->examples, scores, test->since, test->until}, threshold, &raised);
     EACH (index, raised) {
         const struct example *example = &test->examples.list.at[*index];
         if (example->failure != NONE)
@@ -66,16 +68,20 @@ static json_t *try_method(const struct backtest *test, enum method method, float
         struct risk risk = scorer_calibrate(test->model, &test->opinions[*index]);
         if (!example->unknown)
             PUSH(risks, (struct scored){risk.within[WITHIN_A_DAY], example->failure != NONE});
-        PUSH(alarms, (struct alarm){example->time, example->time, example->time + ALARM_STANDS, example->node, ALARM_MODEL, "failure", risk, true, true});
+        PUSH(alarms, (struct alarm){example->time, example->time, example->time + ALARM_STANDS, example->node,
+                                    ALARM_MODEL, "failure", risk, true, true});
     }
     json_t *row = json_pack("{s:s}", "method", method_names[method]);
     json_object_update_new(row, results_json(&results));
-    json_object_set_new(row, "false_per_1000_node_days", estimate_json(estimate_rate(results.wrong, test->examples.node_days / 1000)));
+    json_object_set_new(row, "false_per_1000_node_days",
+                        estimate_json(estimate_rate(results.wrong, test->examples.node_days / 1000)));
     json_object_set_new(row, "median_lead", leads.len ? estimate_json(estimate_median(&leads)) : json_null());
     if (period_has_jobs(test->period)) {
         struct savings savings = savings_of(test->period, test->training->config, &alarms);
-        json_object_update_new(row, json_pack("{s:o, s:o, s:o, s:o, s:o}", "drains", json_count(savings.drains), "saved", json_rounded(savings.saved), "lost",
-                                              json_rounded(savings.lost), "net", estimate_json(savings.net), "checkpointing", json_rounded(savings.checkpointing)));
+        json_object_update_new(row, json_pack("{s:o, s:o, s:o, s:o, s:o}", "drains", json_count(savings.drains),
+                                              "saved", json_rounded(savings.saved), "lost", json_rounded(savings.lost),
+                                              "net", estimate_json(savings.net), "checkpointing",
+                                              json_rounded(savings.checkpointing)));
     }
     if (method == MODEL)
         json_object_set_new(report, "calibration", calibration_json(&risks, "alarms"));
@@ -87,40 +93,51 @@ static json_t *verdict(const struct backtest *test, const json_t *methods)
     const json_t *model = json_array_get(methods, MODEL), *net = json_object_get(model, "net");
     double recall = json_get_number(json_object_get(model, "recall_1m"), "value");
     AUTO(free) buffer text = {0};
-    buffer_printf(&text, "The model warned of %.0f%% of %zu failures at least a minute ahead, and %.0f of its %.0f alarms were false. ", 100 * recall,
-                  test->examples.failures.len, json_get_number(model, "false_alarms"), json_get_number(model, "alarms"));
+    buffer_printf(
+        &text,
+        "The model warned of %.0f%% of %zu failures at least a minute ahead, and %.0f of its %.0f alarms were false. ",
+        100 * recall, test->examples.failures.len, json_get_number(model, "false_alarms"),
+        json_get_number(model, "alarms"));
     bool holds = json_get_number(json_object_get(model, "precision"), "low") > test->training->config->min_precision;
     if (!model_may_act(test->model))
-        buffer_printf(&text, "It has not earned the right to act (%s), so rely on the rules. ", json_get_text(test->model->report, "gate"));
+        buffer_printf(&text, "It has not earned the right to act (%s), so rely on the rules. ",
+                      json_get_text(test->model->report, "gate"));
     else if (!holds)
-        buffer_printf(&text, "It passed its gate, but its precision did not hold up afterwards, so let it only advise. ");
+        buffer_printf(&text,
+                      "It passed its gate, but its precision did not hold up afterwards, so let it only advise. ");
     else
         buffer_printf(&text, "It has earned the right to act. ");
     if (!net)
         buffer_printf(&text, "Import jobs with their NodeList to see what that is worth in node-hours.");
     else
-        buffer_printf(&text, "Draining alone would have %s %.0f node-hours%s; if jobs had also checkpointed, that would have saved %.0f more.",
-                      json_get_number(net, "value") < 0 ? "cost" : "saved", fabs(json_get_number(net, "value")),
-                      json_get_number(net, "low") * json_get_number(net, "high") <= 0 ? ", which is within chance of none" : "",
-                      json_get_number(model, "checkpointing"));
+        buffer_printf(
+            &text,
+            "Draining alone would have %s %.0f node-hours%s; if jobs had also checkpointed, that would have saved %.0f "
+            "more.",
+            json_get_number(net, "value") < 0 ? "cost" : "saved", fabs(json_get_number(net, "value")),
+            json_get_number(net, "low") * json_get_number(net, "high") <= 0 ? ", which is within chance of none" : "",
+            json_get_number(model, "checkpointing"));
     return json_string(text.at);
 }
 
 static json_t *compare_methods(const struct backtest *test, const struct baselines *baselines)
 {
-    const float thresholds[METHODS] = {test->model->threshold, baselines->decoders, baselines->trees, 1, baselines->history, 1};
+    const float thresholds[METHODS] = {
+        test->model->threshold, baselines->decoders, baselines->trees, 1, baselines->history, 1};
     size_t detected = 0;
     EACH (failure, test->examples.failures)
         detected += !failure->silent;
     json_t *methods = json_array();
-    json_t *report = json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:o}", "since", json_time(test->since), "until", json_time(test->until), "node_days",
-                               json_rounded(round(test->examples.node_days)), "failures", json_count(test->examples.failures.len), "detected",
-                               json_count(detected), "in_incidents", json_count(test->examples.incident_failures), "gate_open", model_may_act(test->model),
-                               "methods", methods);
+    json_t *report = json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:o}", "since", json_time(test->since), "until",
+                               json_time(test->until), "node_days", json_rounded(round(test->examples.node_days)),
+                               "failures", json_count(test->examples.failures.len), "detected", json_count(detected),
+                               "in_incidents", json_count(test->examples.incident_failures), "gate_open",
+                               model_may_act(test->model), "methods", methods);
     for (enum method method = 0; method < METHODS; method++)
         json_array_append_new(methods, try_method(test, method, thresholds[method], report));
-    json_array_append_new(methods, json_pack("{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:o}", "method", "doing nothing", "alarms", 0, "f1", 0, "drains", 0, "saved", 0,
-                                             "lost", 0, "checkpointing", 0, "net", estimate_json((struct estimate){0})));
+    json_array_append_new(methods, json_pack("{s:s, s:i, s:i, s:i, s:i, s:i, s:i, s:o}", "method", "doing nothing",
+                                             "alarms", 0, "f1", 0, "drains", 0, "saved", 0, "lost", 0, "checkpointing",
+                                             0, "net", estimate_json((struct estimate){0})));
     json_object_set_new(report, "verdict", verdict(test, methods));
     return report;
 }
@@ -128,7 +145,8 @@ static json_t *compare_methods(const struct backtest *test, const struct baselin
 json_t *backtest_nodes(struct store *store, const struct training *training, usec split, struct error *err)
 {
     struct extent extent;
-    if (!store_extent(store, FOREVER, &extent, err) || (!split && !census_time(store, &extent, TRAINING_SHARE, &split, err)))
+    if (!store_extent(store, FOREVER, &extent, err) ||
+        (!split && !census_time(store, &extent, TRAINING_SHARE, &split, err)))
         return NULL;
     if (split > extent.last)
         return FAIL_NULL(err, "the logs end at %s, which leaves nothing to test on", time_text(extent.last).text);
@@ -139,8 +157,11 @@ json_t *backtest_nodes(struct store *store, const struct training *training, use
     if (!model)
         return NULL;
     struct backtest test = {training, model, .since = split, .until = extent.last + 1};
-    AUTO(free) struct opinion *opinions = test.opinions = model_consult(model, store, training, split, test.until, &test.examples, err);
-    AUTO(period) struct period *period = test.period = opinions ? period_new(store, training->rules, split, test.until, err) : NULL;
+    AUTO(free)
+    struct opinion *opinions = test.opinions =
+        model_consult(model, store, training, split, test.until, &test.examples, err);
+    AUTO(period)
+    struct period *period = test.period = opinions ? period_new(store, training->rules, split, test.until, err) : NULL;
     json_t *report = period ? compare_methods(&test, &baselines) : NULL;
     examples_clear(&test.examples);
     return report;

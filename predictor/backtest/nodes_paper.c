@@ -90,7 +90,8 @@ static bool gather(struct study *study, struct store *store, struct error *err)
     struct stream_settings settings = {study->training->rules, NULL, study->training->config->fold_window, 2};
     struct extent extent;
     struct census census;
-    if (!store_extent(store, FOREVER, &extent, err) || (!study->split && !census_time(store, &extent, TRAINING_SHARE, &study->split, err)) ||
+    if (!store_extent(store, FOREVER, &extent, err) ||
+        (!study->split && !census_time(store, &extent, TRAINING_SHARE, &study->split, err)) ||
         !store_extent(store, study->split, &extent, err) || !census_take(store, &settings, &extent, &census, err))
         return false;
     settings.vocabulary = study->vocabulary = census.vocabulary;
@@ -102,8 +103,11 @@ static bool gather(struct study *study, struct store *store, struct error *err)
     sort_places(study);
     for (size_t i = 0; i < 4 * (size_t)REACHES; i++)
         if (!study->places[i / 2 / REACHES][i / 2 % REACHES][i % 2].len)
-            return FAIL(err, "the paper's protocol needs log lines that are failures, and lines that are not, on both sides of %s; "
-                        "a RuleFile can say which lines are", time_text(study->split).text);
+            return FAIL(
+                err,
+                "the paper's protocol needs log lines that are failures, and lines that are not, on both sides of %s; "
+                "a RuleFile can say which lines are",
+                time_text(study->split).text);
     return true;
 }
 
@@ -141,7 +145,9 @@ static void train(struct study *study, json_t *report)
     config.steps *= study->training->single ? 1 : STEPS_FACTOR;
     struct decoder_shape shape = symbols_shape(&study->symbols, &config);
     study->decoder = decoder_new(&shape, study->training->seed);
-    AUTO(optimizer) struct optimizer *optimizer = optimizer_new(study->decoder, &(struct schedule){config.steps, config.learning_rate, 0.1, 1});
+    AUTO(optimizer)
+    struct optimizer *optimizer =
+        optimizer_new(study->decoder, &(struct schedule){config.steps, config.learning_rate, 0.1, 1});
     AUTO(sequences) struct sequences batch = {0};
     struct progress progress;
     progress_start(&progress, "Training", config.steps);
@@ -155,7 +161,8 @@ static void train(struct study *study, json_t *report)
 }
 
 /* Adds the continuation to the overlap, and returns whether it holds a failure. */
-static bool continue_from(struct study *study, struct place place, size_t reach, double temperature, struct overlap *overlap)
+static bool continue_from(struct study *study, struct place place, size_t reach, double temperature,
+                          struct overlap *overlap)
 {
     struct generated next[LONGEST];
     uint32_t guessed[LONGEST], logged[LONGEST];
@@ -197,13 +204,21 @@ static json_t *test_balanced(struct study *study, size_t reach, double temperatu
     const struct {
         const char *key;
         double value;
-    } figures[] = {{"events", (double)reaches[reach]}, {"temperature", temperature}, {"cases", 2 * (double)cases},
-                   {"bleu", overlap_bleu(&overlap, 1)}, {"rouge", overlap_rouge(&overlap, 1)},
-                   {"failure_precision", precision[1]}, {"failure_recall", recall[1]},
-                   {"non_failure_precision", precision[0]}, {"non_failure_recall", recall[0]},
-                   {"overall_precision", (precision[0] + precision[1]) / 2}, {"overall_recall", (recall[0] + recall[1]) / 2},
+    } figures[] = {{"events", (double)reaches[reach]},
+                   {"temperature", temperature},
+                   {"cases", 2 * (double)cases},
+                   {"bleu", overlap_bleu(&overlap, 1)},
+                   {"rouge", overlap_rouge(&overlap, 1)},
+                   {"failure_precision", precision[1]},
+                   {"failure_recall", recall[1]},
+                   {"non_failure_precision", precision[0]},
+                   {"non_failure_recall", recall[0]},
+                   {"overall_precision", (precision[0] + precision[1]) / 2},
+                   {"overall_recall", (recall[0] + recall[1]) / 2},
                    {"f1", (f1_score(precision[0], recall[0]) + f1_score(precision[1], recall[1])) / 2},
-                   {"mcc", confusion_mcc(&rule)}, {"fp_rate", 1 - recall[0]}, {"fn_rate", 1 - recall[1]},
+                   {"mcc", confusion_mcc(&rule)},
+                   {"fp_rate", 1 - recall[0]},
+                   {"fn_rate", 1 - recall[1]},
                    {"risk_head_mcc", confusion_mcc(&head)}};
     json_t *row = json_object();
     for (size_t i = 0; i < COUNT(figures); i++)
@@ -222,7 +237,8 @@ static json_t *test_all_events(struct study *study)
     }
     json_t *rows = json_array();
     for (size_t n = 1; n <= MAX_GRAM; n++)
-        json_array_append_new(rows, json_pack("{s:o, s:o, s:o}", "n", json_count(n), "bleu", json_rounded(overlap_bleu(&overlap, n)), "rouge",
+        json_array_append_new(rows, json_pack("{s:o, s:o, s:o}", "n", json_count(n), "bleu",
+                                              json_rounded(overlap_bleu(&overlap, n)), "rouge",
                                               json_rounded(overlap_rouge(&overlap, n))));
     return rows;
 }
@@ -234,7 +250,8 @@ json_t *backtest_nodes_as_paper(struct store *store, const struct training *trai
     if (!gather(&study, store, err))
         return NULL;
     json_t *greedy = json_array(), *sampled = json_array();
-    json_t *report = json_pack("{s:o, s:o, s:o}", "since", json_time(study.split), "greedy", greedy, "temperatures", sampled);
+    json_t *report =
+        json_pack("{s:o, s:o, s:o}", "since", json_time(study.split), "greedy", greedy, "temperatures", sampled);
     train(&study, report);
     json_object_set_new(report, "all_events", test_all_events(&study));
     for (size_t reach = 0; reach < REACHES; reach++)

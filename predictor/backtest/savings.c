@@ -23,7 +23,8 @@ struct period {
     id_list sizes; /* of each job */
 };
 
-static void note_change(void *context, const struct happening *happening, const struct step *step, const struct alarm *alarm)
+static void note_change(void *context, const struct happening *happening, const struct step *step,
+                        const struct alarm *alarm)
 {
     struct period *period = context;
     const struct node_health *health = health_of(&period->pipeline->stream.health, happening->node);
@@ -151,7 +152,8 @@ static void decide(struct replay *replay, usec now)
     struct situation situation = {now, &replay->config, cluster, .evidence_of = evidence_of, replay};
     AUTO(free) action_list actions = {0};
     cluster->read_at = now;
-    FILTER(node, replay->alarmed, alarm_stands(&replay->evidence[*node].prediction, now) || alarm_stands(&replay->evidence[*node].fault, now));
+    FILTER(node, replay->alarmed,
+           alarm_stands(&replay->evidence[*node].prediction, now) || alarm_stands(&replay->evidence[*node].fault, now));
     EACH (node, replay->alarmed)
         PUSH(situation.alarmed, cluster->nodes.at[*node].name);
     policy_decide(&situation, &replay->memory, &actions);
@@ -198,9 +200,15 @@ struct savings savings_of(const struct period *period, const struct config *conf
     AUTO(free) struct evidence *evidence = NEW(struct evidence, count);
     AUTO(free) usec *drained_at = NEW(usec, count);
     /* The site's caps, on one partition of all its nodes. */
-    struct replay replay = {period, {.mode = {MODE_ENFORCE}, .max_drain_percent = config->max_drain_percent, .max_out_percent = config->max_out_percent,
-                                     .max_drains_per_hour = config->max_drains_per_hour, .max_rounds = config->max_rounds},
-                            cluster, evidence, drained_at};
+    struct replay replay = {period,
+                            {.mode = {MODE_ENFORCE},
+                             .max_drain_percent = config->max_drain_percent,
+                             .max_out_percent = config->max_out_percent,
+                             .max_drains_per_hour = config->max_drains_per_hour,
+                             .max_rounds = config->max_rounds},
+                            cluster,
+                            evidence,
+                            drained_at};
     for (size_t node = 0; node < count; node++) {
         PUSH(cluster->nodes, (struct cluster_node){period->nodes->names.at[node], .reason = ""});
         PUSH(LAST(cluster->nodes).partitions, names_add(&cluster->partitions, SPAN("all")));

@@ -1,7 +1,7 @@
 /* What drains would have been worth: the real policy is replayed under Mode=enforce, over the site's own jobs.
  *
- * A drain is credited with the work of jobs that started on its node after it, and were killed by the node's failure. It
- * is charged the time that the node would have stood empty. */
+ * A drain is credited with the work of jobs that started on its node after it, and were killed by the node's failure.
+ * It is charged the time that the node would have stood empty. */
 #pragma once
 
 #include "learn/statistics.h"
@@ -11,7 +11,7 @@ typedef ARRAY(struct alarm) alarm_list;
 
 struct savings {
     size_t drains;
-    double saved, lost;   /* node-hours */
+    double saved, lost; /* node-hours */
     struct estimate net;
     double checkpointing; /* the further node-hours, had every job that was already running checkpointed at the alarm */
 };

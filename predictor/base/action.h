@@ -22,10 +22,10 @@ enum action_kind {
 extern const char *const action_kind_names[ACTION_KINDS];
 
 enum action_status {
-    ACTION_NOTED,     /* there was nothing to do but record it */
-    ACTION_HELD,      /* the text says why */
-    ACTION_OBSERVED,  /* it would have been done under Mode=enforce */
-    ACTION_INTENDED,  /* to be done, once that is stored */
+    ACTION_NOTED,    /* there was nothing to do but record it */
+    ACTION_HELD,     /* the text says why */
+    ACTION_OBSERVED, /* it would have been done under Mode=enforce */
+    ACTION_INTENDED, /* to be done, once that is stored */
     ACTION_DONE,
     ACTION_MOOT,      /* things had changed, so nothing was written */
     ACTION_FAILED,    /* and certainly did not happen */

@@ -10,7 +10,7 @@ struct cluster_node {
     usec booted, reason_time;
     id_list partitions;
     id_list jobs; /* those running on it, as indices */
-    bool drained;  /* or draining */
+    bool drained; /* or draining */
     bool down;
     bool silent;   /* not responding */
     bool inactive; /* rebooting, powered down, in a MAINT reservation or not yet there */

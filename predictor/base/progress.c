@@ -12,7 +12,8 @@ void progress_start(struct progress *progress, const char *what, size_t total)
 static void show(const struct progress *progress, usec now, double loss, bool terminal)
 {
     usec left = (now - progress->started) / (usec)progress->done * (usec)(progress->total - progress->done);
-    fprintf(stderr, "%s%s: step %zu of %zu", terminal ? "\r\033[K" : "", progress->what, progress->done, progress->total);
+    fprintf(stderr, "%s%s: step %zu of %zu", terminal ? "\r\033[K" : "", progress->what, progress->done,
+            progress->total);
     if (!isnan(loss))
         fprintf(stderr, ", loss %.3f", loss);
     fprintf(stderr, ", %s left%s", duration_text(left).text, terminal && progress->done < progress->total ? "" : "\n");

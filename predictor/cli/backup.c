@@ -19,7 +19,8 @@ bool command_backup(struct invocation *call, struct error *err)
     AUTO(store) struct store *store = store_open(call->config->state_dir, err);
     AUTO(ledger) struct ledger *ledger = store ? ledger_open(call->config->state_dir, err) : NULL;
     if (!ledger || !store_backup(store, directory, err) || !ledger_backup(ledger, directory, err) ||
-        !copy_model(call->config, NODE_MODEL_FILE, directory, err) || !copy_model(call->config, JOB_MODEL_FILE, directory, err))
+        !copy_model(call->config, NODE_MODEL_FILE, directory, err) ||
+        !copy_model(call->config, JOB_MODEL_FILE, directory, err))
         return false;
     AUTO(json) json_t *report = json_pack("{s:o}", "backup", json_words(directory));
     if (call->json)

@@ -33,7 +33,8 @@ static void print_help(const struct command_spec *command)
         printf("\nExample:\n  %s\n", command->example);
         return;
     }
-    puts("Usage: srisk [--state DIR] [--config FILE] COMMAND\nPredict the failures of a Slurm cluster's nodes and jobs.\n");
+    puts("Usage: srisk [--state DIR] [--config FILE] COMMAND\nPredict the failures of a Slurm cluster's nodes and "
+         "jobs.\n");
     for (command = command_specs; command < command_specs + COMMANDS; command++)
         printf("  %-16s %s\n", command->name, command->summary);
     putchar('\n');
@@ -61,7 +62,8 @@ static bool parse_options(struct invocation *call, struct error *err)
     buffer_printf(&letters, "-:");
     for (int id = 0; id < OPTIONS; id++) {
         const struct option_spec *option = &option_specs[id];
-        longs[id] = (struct option){option->name, option->value ? required_argument : no_argument, NULL, FIRST_OPTION + id};
+        longs[id] =
+            (struct option){option->name, option->value ? required_argument : no_argument, NULL, FIRST_OPTION + id};
         if (option->letter)
             buffer_printf(&letters, "%c%s", option->letter, option->value ? ":" : "");
     }
@@ -102,12 +104,14 @@ static bool check_usage(const struct invocation *call, struct error *err)
     const struct command_spec *command = &command_specs[call->command];
     for (enum option_id id = 0; id < OPTIONS; id++)
         if (call->options[id].len && !((command->options | GLOBAL_OPTIONS) & ONLY(id)))
-            return FAIL(err, "%s takes no --%s; see srisk %s --help", command->name, option_specs[id].name, command->name);
+            return FAIL(err, "%s takes no --%s; see srisk %s --help", command->name, option_specs[id].name,
+                        command->name);
     return (call->arguments.len >= command->least && call->arguments.len <= command->most) ||
            FAIL(err, "usage: srisk %s [OPTION...] %s", command->name, command->arguments);
 }
 
-static bool run(struct invocation *call, command_function *const *functions, command_function *otherwise, struct error *err)
+static bool run(struct invocation *call, command_function *const *functions, command_function *otherwise,
+                struct error *err)
 {
     call->status = STATUS_USAGE;
     if (!parse_options(call, err) || (call->arguments.len && !take_command(call, err)))
@@ -147,7 +151,8 @@ const char *option_text(const struct invocation *call, enum option_id option)
     return call->options[option].len ? LAST(call->options[option]) : NULL;
 }
 
-bool option_number(struct invocation *call, enum option_id option, double least, double most, double *value, struct error *err)
+bool option_number(struct invocation *call, enum option_id option, double least, double most, double *value,
+                   struct error *err)
 {
     const char *text = option_text(call, option);
     char *end;
@@ -155,25 +160,30 @@ bool option_number(struct invocation *call, enum option_id option, double least,
         return true;
     *value = strtod(text, &end);
     return (*text && !*end && *value >= least && *value <= most) ||
-           MISUSE(call, err, "--%s %s is not a number from %.15g to %.15g", option_specs[option].name, text, least, most);
+           MISUSE(call, err, "--%s %s is not a number from %.15g to %.15g", option_specs[option].name, text, least,
+                  most);
 }
 
-bool option_count(struct invocation *call, enum option_id option, size_t least, size_t most, size_t *value, struct error *err)
+bool option_count(struct invocation *call, enum option_id option, size_t least, size_t most, size_t *value,
+                  struct error *err)
 {
     double number = (double)*value;
     if (!option_number(call, option, (double)least, (double)most, &number, err))
         return false;
     *value = (size_t)number;
-    return number == floor(number) || MISUSE(call, err, "--%s %g is not a whole number", option_specs[option].name, number);
+    return number == floor(number) ||
+           MISUSE(call, err, "--%s %g is not a whole number", option_specs[option].name, number);
 }
 
 bool option_time(struct invocation *call, enum option_id option, usec *value, struct error *err)
 {
     const char *text = option_text(call, option);
-    return !text || time_parse(text, clock_now(), value, err) || MISUSE(call, err, "--%s: %s", option_specs[option].name, err->text);
+    return !text || time_parse(text, clock_now(), value, err) ||
+           MISUSE(call, err, "--%s: %s", option_specs[option].name, err->text);
 }
 
-bool word_choice(struct invocation *call, const char *word, const char *const *choices, unsigned *choice, struct error *err)
+bool word_choice(struct invocation *call, const char *word, const char *const *choices, unsigned *choice,
+                 struct error *err)
 {
     struct suggestion suggestion = {.typed = word};
     AUTO(free) buffer known = {0};

@@ -7,18 +7,56 @@
 #include "common/config.h"
 
 enum option_id {
-    OPT_STATE, OPT_CONFIG, OPT_JSON, OPT_HELP, OPT_VERSION,
-    OPT_JOBS, OPT_EVENTS, OPT_FROM_SLURM, OPT_PATTERN, OPT_NODE, OPT_YEAR,
-    OPT_SINCE, OPT_UNTIL, OPT_AT, OPT_PRESET, OPT_SEED, OPT_FORCE, OPT_PROTOCOL, OPT_TRIALS, OPT_HTML,
-    OPT_COUNT, OPT_BEAMS, OPT_TEMPERATURE, OPT_TOP_K, OPT_TOP_P,
-    OPT_PARTITION, OPT_USER, OPT_FORMAT, OPT_SORT, OPT_NOHEADER, OPT_PARSABLE, OPT_ITERATE, OPT_NHC,
+    OPT_STATE,
+    OPT_CONFIG,
+    OPT_JSON,
+    OPT_HELP,
+    OPT_VERSION,
+    OPT_JOBS,
+    OPT_EVENTS,
+    OPT_FROM_SLURM,
+    OPT_PATTERN,
+    OPT_NODE,
+    OPT_YEAR,
+    OPT_SINCE,
+    OPT_UNTIL,
+    OPT_AT,
+    OPT_PRESET,
+    OPT_SEED,
+    OPT_FORCE,
+    OPT_PROTOCOL,
+    OPT_TRIALS,
+    OPT_COUNT,
+    OPT_BEAMS,
+    OPT_TEMPERATURE,
+    OPT_TOP_K,
+    OPT_TOP_P,
+    OPT_PARTITION,
+    OPT_USER,
+    OPT_FORMAT,
+    OPT_SORT,
+    OPT_NOHEADER,
+    OPT_PARSABLE,
+    OPT_ITERATE,
     OPTIONS
 };
 
 enum command_id {
-    COMMAND_IMPORT, COMMAND_PARSE, COMMAND_TRAIN, COMMAND_ROLLBACK, COMMAND_EVALUATE, COMMAND_REPLAY, COMMAND_FORECAST,
-    COMMAND_SHOW, COMMAND_UPDATE, COMMAND_PAUSE, COMMAND_RESUME, COMMAND_RELEASE, COMMAND_INJECT,
-    COMMAND_CHECKPOINT_DONE, COMMAND_BACKUP,
+    COMMAND_IMPORT,
+    COMMAND_PARSE,
+    COMMAND_TRAIN,
+    COMMAND_ROLLBACK,
+    COMMAND_EVALUATE,
+    COMMAND_REPLAY,
+    COMMAND_FORECAST,
+    COMMAND_SHOW,
+    COMMAND_UPDATE,
+    COMMAND_PAUSE,
+    COMMAND_RESUME,
+    COMMAND_RELEASE,
+    COMMAND_INJECT,
+    COMMAND_CHECKPOINT_DONE,
+    COMMAND_BACKUP,
     COMMANDS
 };
 
@@ -43,12 +81,15 @@ int command_main(char **argv, command_function *const functions[COMMANDS], comma
 /* The last value given, or NULL. */
 const char *option_text(const struct invocation *call, enum option_id option);
 /* These leave the value alone if the option was not given. */
-bool option_number(struct invocation *call, enum option_id option, double least, double most, double *value, struct error *err);
-bool option_count(struct invocation *call, enum option_id option, size_t least, size_t most, size_t *value, struct error *err);
+bool option_number(struct invocation *call, enum option_id option, double least, double most, double *value,
+                   struct error *err);
+bool option_count(struct invocation *call, enum option_id option, size_t least, size_t most, size_t *value,
+                  struct error *err);
 bool option_time(struct invocation *call, enum option_id option, usec *value, struct error *err);
 
 /* Finds a word, in any letter case, among choices that end with NULL. */
-bool word_choice(struct invocation *call, const char *word, const char *const *choices, unsigned *choice, struct error *err);
+bool word_choice(struct invocation *call, const char *word, const char *const *choices, unsigned *choice,
+                 struct error *err);
 
 /* `return MISUSE(call, err, ...)`: a failure that is the command line's. */
 #define MISUSE(call, ...) ((call)->status = STATUS_USAGE, FAIL(__VA_ARGS__))

@@ -20,7 +20,6 @@ const struct option_spec option_specs[OPTIONS] = {
     [OPT_FORCE] = {"force", NULL, "install the model even if the old one does better"},
     [OPT_PROTOCOL] = {"protocol", "NAME", "time (the default), or paper for the method of the original study"},
     [OPT_TRIALS] = {"trials", "N", "random splits for the job paper's protocol (default 3)"},
-    [OPT_HTML] = {"html", "FILE", "write a self-contained page"},
     [OPT_COUNT] = {"count", "N", "how many events (default 5)"},
     [OPT_BEAMS] = {"beams", "N", "beam search, N wide"},
     [OPT_TEMPERATURE] = {"temperature", "T", "sample, at this temperature"},
@@ -33,7 +32,6 @@ const struct option_spec option_specs[OPTIONS] = {
     [OPT_NOHEADER] = {"noheader", NULL, "print no heading", 'n'},
     [OPT_PARSABLE] = {"parsable2", NULL, "separate columns with |", 'P'},
     [OPT_ITERATE] = {"iterate", "SECONDS", "repeat at this interval", 'i'},
-    [OPT_NHC] = {"nhc", NULL, "fail only for a drain that the policy has approved"},
 };
 
 #define READING (ONLY(OPT_PATTERN) | ONLY(OPT_NODE) | ONLY(OPT_YEAR))
@@ -46,7 +44,8 @@ const struct command_spec command_specs[COMMANDS] = {
                         "srisk --state st import --from-slurm /var/log/cluster/messages*"},
     [COMMAND_PARSE] = {"parse", "LOG...", 1, SIZE_MAX, READING, "Show how lines are read; stores nothing",
                        "dmesg -T | srisk parse --node cn001 -"},
-    [COMMAND_TRAIN] = {"train", "[nodes|jobs]", 0, 1, ONLY(OPT_UNTIL) | ONLY(OPT_PRESET) | ONLY(OPT_SEED) | ONLY(OPT_FORCE),
+    [COMMAND_TRAIN] = {"train", "[nodes|jobs]", 0, 1,
+                       ONLY(OPT_UNTIL) | ONLY(OPT_PRESET) | ONLY(OPT_SEED) | ONLY(OPT_FORCE),
                        "Train, calibrate, check on held-out time, and install", "srisk --state st train"},
     [COMMAND_ROLLBACK] = {"rollback", "[nodes|jobs]", 0, 1, 0, "Restore the model that the last training replaced",
                           "srisk rollback nodes"},
@@ -58,12 +57,13 @@ const struct command_spec command_specs[COMMANDS] = {
                         "List the alarms, or job forecasts, that the installed model would have given",
                         "srisk --state st replay nodes --since 2026-01-14"},
     [COMMAND_FORECAST] = {"forecast", "NODE", 1, 1,
-                          ONLY(OPT_UNTIL) | ONLY(OPT_COUNT) | ONLY(OPT_BEAMS) | ONLY(OPT_TEMPERATURE) | ONLY(OPT_TOP_K) |
-                              ONLY(OPT_TOP_P) | ONLY(OPT_SEED),
+                          ONLY(OPT_UNTIL) | ONLY(OPT_COUNT) | ONLY(OPT_BEAMS) | ONLY(OPT_TEMPERATURE) |
+                              ONLY(OPT_TOP_K) | ONLY(OPT_TOP_P) | ONLY(OPT_SEED),
                           "Show a node's most likely next events", "srisk forecast cn017 --beams 4"},
     [COMMAND_SHOW] = {"show", "nodes|node|jobs|job|actions|status|config [NAME]", 1, 2,
                       TABLE | ONLY(OPT_PARTITION) | ONLY(OPT_USER) | ONLY(OPT_ITERATE) | ONLY(OPT_SINCE),
-                      "Show risks, forecasts, the audit trail or srisk's own state", "srisk show nodes 'cn[001-064]' --sort -risk"},
+                      "Show risks, forecasts, the audit trail or srisk's own state",
+                      "srisk show nodes 'cn[001-064]' --sort -risk"},
     [COMMAND_UPDATE] = {"update", "NodeName=LIST State=ignore|watch|repaired", 2, 2, 0,
                         "Exempt nodes from actions, watch them again, or start their risk afresh",
                         "srisk update NodeName=cn017 State=repaired"},

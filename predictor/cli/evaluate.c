@@ -15,46 +15,63 @@ struct layout {
 };
 
 #define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
-#define SHARE(key) {key, CELL_RISK}
+#define SHARE(key) \
+    { \
+        key, CELL_RISK \
+    }
 
 static const struct layout nodes_by_time = {
-    COLUMNS({"since", CELL_TIME}, {"until", CELL_TIME}, {"node_days"}, {"failures"}, {"detected"}, {"in_incidents"}, {"gate_open"}),
+    COLUMNS({"since", CELL_TIME}, {"until", CELL_TIME}, {"node_days"}, {"failures"}, {"detected"}, {"in_incidents"},
+            {"gate_open"}),
     (const struct part[]){
-        {"methods", "Predictions, with 95% intervals. The rules predict nothing: they detect failures that have begun (Detected, above)",
-         COLUMNS({"method"}, {"alarms"}, SHARE("f1"), SHARE("precision"), SHARE("recall_1m"), {"false_per_1000_node_days", CELL_DECIMAL})},
-        {"methods", "Warning", COLUMNS({"method"}, SHARE("recall_5m"), SHARE("recall_30m"), {"median_lead", CELL_DURATION})},
+        {"methods",
+         "Predictions, with 95% intervals. The rules predict nothing: they detect failures that have begun (Detected, "
+         "above)",
+         COLUMNS({"method"}, {"alarms"}, SHARE("f1"), SHARE("precision"), SHARE("recall_1m"),
+                 {"false_per_1000_node_days", CELL_DECIMAL})},
+        {"methods", "Warning",
+         COLUMNS({"method"}, SHARE("recall_5m"), SHARE("recall_30m"), {"median_lead", CELL_DURATION})},
         {"methods", "Node-hours, from replaying the policy, with the rules, over your jobs",
-         COLUMNS({"method"}, {"drains"}, {"saved", CELL_DECIMAL}, {"lost", CELL_DECIMAL}, {"net", CELL_DECIMAL}, {"checkpointing", CELL_DECIMAL})},
-        {"calibration", "The model's alarms, by their risk", COLUMNS({"band"}, {"alarms"}, SHARE("mean_risk"), SHARE("came_true"))},
+         COLUMNS({"method"}, {"drains"}, {"saved", CELL_DECIMAL}, {"lost", CELL_DECIMAL}, {"net", CELL_DECIMAL},
+                 {"checkpointing", CELL_DECIMAL})},
+        {"calibration", "The model's alarms, by their risk",
+         COLUMNS({"band"}, {"alarms"}, SHARE("mean_risk"), SHARE("came_true"))},
         {0}}};
 
 static const struct layout nodes_as_paper = {
     COLUMNS({"since", CELL_TIME}, SHARE("first_loss"), SHARE("last_loss")),
     (const struct part[]){
-        {"all_events", "Greedy continuations of 16 events from anywhere, by n-gram length", COLUMNS({"n"}, SHARE("bleu"), SHARE("rouge"))},
+        {"all_events", "Greedy continuations of 16 events from anywhere, by n-gram length",
+         COLUMNS({"n"}, SHARE("bleu"), SHARE("rouge"))},
         {"greedy", "A failure in the greedy continuation, on a balanced test set",
-         COLUMNS({"events"}, {"cases"}, SHARE("bleu"), SHARE("rouge"), SHARE("f1"), SHARE("mcc"), SHARE("fp_rate"), SHARE("fn_rate"), SHARE("risk_head_mcc"))},
+         COLUMNS({"events"}, {"cases"}, SHARE("bleu"), SHARE("rouge"), SHARE("f1"), SHARE("mcc"), SHARE("fp_rate"),
+                 SHARE("fn_rate"), SHARE("risk_head_mcc"))},
         {"greedy", "The same, by class",
-         COLUMNS({"events"}, SHARE("failure_precision"), SHARE("failure_recall"), SHARE("non_failure_precision"), SHARE("non_failure_recall"),
-                 SHARE("overall_precision"), SHARE("overall_recall"))},
-        {"temperatures", "Sampled continuations of 16 events", COLUMNS({"temperature"}, SHARE("bleu"), SHARE("rouge"), SHARE("f1"), SHARE("mcc"))},
+         COLUMNS({"events"}, SHARE("failure_precision"), SHARE("failure_recall"), SHARE("non_failure_precision"),
+                 SHARE("non_failure_recall"), SHARE("overall_precision"), SHARE("overall_recall"))},
+        {"temperatures", "Sampled continuations of 16 events",
+         COLUMNS({"temperature"}, SHARE("bleu"), SHARE("rouge"), SHARE("f1"), SHARE("mcc"))},
         {0}}};
 
 static const struct layout jobs_by_time = {
     COLUMNS({"since", CELL_TIME}, {"trained_on"}, {"method"}),
     (const struct part[]){{"forecasts", "Will it end FAILED, NODE_FAIL or OUT_OF_MEMORY? Cancelled jobs are left out",
-                           COLUMNS({"forecast"}, {"jobs"}, SHARE("auc"), SHARE("brier"), SHARE("precision"), SHARE("recall"), SHARE("f1"))},
-                          {"calibration", "The forecasts at start, by their probability", COLUMNS({"band"}, {"jobs"}, SHARE("mean_risk"), SHARE("came_true"))},
+                           COLUMNS({"forecast"}, {"jobs"}, SHARE("auc"), SHARE("brier"), SHARE("precision"),
+                                   SHARE("recall"), SHARE("f1"))},
+                          {"calibration", "The forecasts at start, by their probability",
+                           COLUMNS({"band"}, {"jobs"}, SHARE("mean_risk"), SHARE("came_true"))},
                           {0}}};
 
 static const struct layout jobs_as_paper = {
     COLUMNS({"jobs"}, {"trials"}, {"split"}),
     (const struct part[]){{"scores", "From the whole of each job's log, weighted by class",
                            COLUMNS({"task"}, {"features"}, SHARE("precision"), SHARE("recall"), SHARE("f1"))},
-                          {"importance", "The most important of tf-idf+temporal+numerical", COLUMNS({"task"}, {"feature"}, SHARE("share"))},
+                          {"importance", "The most important of tf-idf+temporal+numerical",
+                           COLUMNS({"task"}, {"feature"}, SHARE("share"))},
                           {"early", "From the start of the logs of jobs that were still running",
                            COLUMNS({"task"}, {"first"}, {"of"}, SHARE("precision"), SHARE("recall"), SHARE("f1"))},
-                          {"cancelled", "How cancelled jobs, which stay out of training, would be classed", COLUMNS({"state"}, SHARE("share"))},
+                          {"cancelled", "How cancelled jobs, which stay out of training, would be classed",
+                           COLUMNS({"state"}, SHARE("share"))},
                           {0}}};
 
 static void print_report(const struct layout *layout, const json_t *report)
@@ -74,15 +91,18 @@ bool command_evaluate(struct invocation *call, struct error *err)
     static const struct {
         json_t *(*run)(struct store *store, const struct training *training, usec split, struct error *err);
         const struct layout *layout;
-    } methods[2][2] = {[SUBJECT_NODES] = {{backtest_nodes, &nodes_by_time}, {backtest_nodes_as_paper, &nodes_as_paper}}, [SUBJECT_JOBS] = {{backtest_jobs, &jobs_by_time}, {backtest_jobs_as_paper, &jobs_as_paper}}};
+    } methods[2][2] = {[SUBJECT_NODES] = {{backtest_nodes, &nodes_by_time}, {backtest_nodes_as_paper, &nodes_as_paper}},
+                       [SUBJECT_JOBS] = {{backtest_jobs, &jobs_by_time}, {backtest_jobs_as_paper, &jobs_as_paper}}};
     AUTO(site) struct site site = {0};
     struct training training;
     enum subject subject;
     const char *protocol = option_text(call, OPT_PROTOCOL);
     unsigned paper = false;
     usec split = 0;
-    if (!subject_of(call, &subject, err) || (protocol && !word_choice(call, protocol, (const char *[]){"time", "paper", NULL}, &paper, err)) ||
-        !option_time(call, OPT_SINCE, &split, err) || !site_open(&site, call->config, err) || !training_of(call, &site, &training, err))
+    if (!subject_of(call, &subject, err) ||
+        (protocol && !word_choice(call, protocol, (const char *[]){"time", "paper", NULL}, &paper, err)) ||
+        !option_time(call, OPT_SINCE, &split, err) || !site_open(&site, call->config, err) ||
+        !training_of(call, &site, &training, err))
         return false;
     AUTO(json) json_t *report = methods[subject][paper].run(site.store, &training, split, err);
     if (report && call->json)

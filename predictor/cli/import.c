@@ -18,7 +18,7 @@ struct import {
     struct rules *rules;
     struct staging *staging;
     uint32_t file;
-    struct records records; /* jobs and outages to store, and marks until their lines are */
+    struct records records;  /* jobs and outages to store, and marks until their lines are */
     struct cluster *cluster; /* with --from-slurm */
     struct store *store;
     size_t new_lines, failure_lines;
@@ -83,10 +83,12 @@ static bool read_slurm(struct import *import, usec since, struct error *err)
 {
     struct history_sink sink = records_sink(&import->records);
     size_t jobs = import->records.jobs.len, outages = import->records.outages.len;
-    if (!controller_start(err) || !(import->cluster = controller_read(err)) || !accounting_read(import->cluster->name, since, clock_now(), &sink, err))
+    if (!controller_start(err) || !(import->cluster = controller_read(err)) ||
+        !accounting_read(import->cluster->name, since, clock_now(), &sink, err))
         return false;
     tally_add_json(section(import, "jobs"), &(struct tally){.read = import->records.jobs.len - jobs}, "slurmdbd");
-    tally_add_json(section(import, "events"), &(struct tally){.read = import->records.outages.len - outages}, "slurmdbd");
+    tally_add_json(section(import, "events"), &(struct tally){.read = import->records.outages.len - outages},
+                   "slurmdbd");
     return true;
 }
 
@@ -160,8 +162,10 @@ static json_t *list_reasons(const struct import *import)
         enum reason_class class = rules_classify(import->rules, outage);
         uint32_t number = map_number(&numbers, hash_pair(hash_span(span_of(outage->reason)), class));
         if (number == reasons.len)
-            PUSH(reasons, json_pack("{s:s, s:o}", "class", reason_class_names[class], "reason", json_words(outage->reason)));
-        json_object_set_new(reasons.at[number], "count", json_integer(json_get_integer(reasons.at[number], "count") + 1));
+            PUSH(reasons,
+                 json_pack("{s:s, s:o}", "class", reason_class_names[class], "reason", json_words(outage->reason)));
+        json_object_set_new(reasons.at[number], "count",
+                            json_integer(json_get_integer(reasons.at[number], "count") + 1));
     }
     SORT(reasons, commonest_first);
     json_t *list = json_array();
@@ -179,10 +183,12 @@ static void compare_periods(const struct import *import, const char *what, struc
     double length = (double)(MAX(extent.last, logs.last) - MIN(extent.first, logs.first));
     double slack = fmax(length * (PERIOD_SLACK + 3 / fmax((double)extent.count, 1)), (double)DAY);
     bool apart = extent.first > logs.last + DAY || logs.first > extent.last + DAY;
-    if (extent.count && logs.count && (apart || fabs((double)(extent.first - logs.first)) > slack || fabs((double)(extent.last - logs.last)) > slack))
-        json_array_append_new(import->warnings, json_sprintf("the logs cover %s to %s, but the %s cover a different period, %s to %s",
-                                                             time_text(logs.first).text, time_text(logs.last).text, what,
-                                                             time_text(extent.first).text, time_text(extent.last).text));
+    if (extent.count && logs.count &&
+        (apart || fabs((double)(extent.first - logs.first)) > slack || fabs((double)(extent.last - logs.last)) > slack))
+        json_array_append_new(import->warnings,
+                              json_sprintf("the logs cover %s to %s, but the %s cover a different period, %s to %s",
+                                           time_text(logs.first).text, time_text(logs.last).text, what,
+                                           time_text(extent.first).text, time_text(extent.last).text));
 }
 
 static int earliest_end_first(const void *a, const void *b)
@@ -200,9 +206,12 @@ static void check_clocks(const struct import *import)
     size_t listed = 0;
     EACH (seen, import->seen) {
         const struct seen *usual = seen->first && sorted.len > 2 ? &sorted.at[sorted.len / 2] : seen;
-        if ((seen->last < usual->first - 365 * DAY || seen->first > usual->last + 365 * DAY) && listed++ < HOSTS_LISTED) {
-            AUTO(free) char *warning = string_printf("the lines of %s, from %s, lie years from the others; check its clock",
-                                                     store_nodes(import->store)->names.at[seen - import->seen.at], time_text(seen->first).text);
+        if ((seen->last < usual->first - 365 * DAY || seen->first > usual->last + 365 * DAY) &&
+            listed++ < HOSTS_LISTED) {
+            AUTO(free)
+            char *warning = string_printf("the lines of %s, from %s, lie years from the others; check its clock",
+                                          store_nodes(import->store)->names.at[seen - import->seen.at],
+                                          time_text(seen->first).text);
             json_array_append_new(import->warnings, json_words(warning));
         }
     }
@@ -211,13 +220,15 @@ static void check_clocks(const struct import *import)
 static bool review(struct import *import, struct error *err)
 {
     struct extent logs, jobs, outages;
-    if (!store_extent(import->store, FOREVER, &logs, err) || !store_history_extents(import->store, &jobs, &outages, err))
+    if (!store_extent(import->store, FOREVER, &logs, err) ||
+        !store_history_extents(import->store, &jobs, &outages, err))
         return false;
     json_object_set_new(import->report, "reasons", list_reasons(import));
     json_object_set_new(import->report, "stored",
-                        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "lines", json_count(logs.count), "since", json_time(logs.first), "until",
-                                  json_time(logs.last), "nodes", json_count(store_nodes(import->store)->names.len), "jobs",
-                                  json_count(jobs.count), "events", json_count(outages.count)));
+                        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "lines", json_count(logs.count), "since",
+                                  json_time(logs.first), "until", json_time(logs.last), "nodes",
+                                  json_count(store_nodes(import->store)->names.len), "jobs", json_count(jobs.count),
+                                  "events", json_count(outages.count)));
     json_object_set_new(import->report, "warnings", import->warnings = json_array());
     compare_periods(import, "jobs", jobs, logs);
     compare_periods(import, "node events", outages, logs);
@@ -233,12 +244,15 @@ static void print_report(const json_t *report)
             tally_print(stdout, json_object_get(report, sections[i][0]), sections[i][1]);
     if (json_array_size(json_object_get(report, "reasons"))) {
         puts("The commonest reasons (a RuleFile can class them otherwise):");
-        sheet_print_plain((struct column[]){{"count"}, {"class"}, {"reason"}, {0}}, json_object_get(report, "reasons"), "  ");
+        sheet_print_plain((struct column[]){{"count"}, {"class"}, {"reason"}, {0}}, json_object_get(report, "reasons"),
+                          "  ");
     }
     const json_t *stored = json_object_get(report, "stored"), *warning;
-    printf("The store has %.0f lines of %.0f hosts", json_get_number(stored, "lines"), json_get_number(stored, "nodes"));
+    printf("The store has %.0f lines of %.0f hosts", json_get_number(stored, "lines"),
+           json_get_number(stored, "nodes"));
     if (json_get_time(stored, "since"))
-        printf(" from %s to %s", time_text(json_get_time(stored, "since")).text, time_text(json_get_time(stored, "until")).text);
+        printf(" from %s to %s", time_text(json_get_time(stored, "since")).text,
+               time_text(json_get_time(stored, "until")).text);
     printf(", %.0f jobs and %.0f node events.\n", json_get_number(stored, "jobs"), json_get_number(stored, "events"));
     size_t i;
     json_array_foreach (json_object_get(report, "warnings"), i, warning)
@@ -256,14 +270,17 @@ bool command_import(struct invocation *call, struct error *err)
     if (option_text(call, OPT_SINCE) && !from_slurm)
         return MISUSE(call, err, "--since limits only --from-slurm");
     if (!option_time(call, OPT_SINCE, &since, err) || !logs_of(call, &logs, err) ||
-        !(import.rules = rules_load(call->config->rule_file, err)) || !read_dumps(&import, &call->options[OPT_JOBS], true, err) ||
-        !read_dumps(&import, &call->options[OPT_EVENTS], false, err) || (from_slurm && !read_slurm(&import, since, err)) ||
-        !read_logs(&import, &logs, err))
+        !(import.rules = rules_load(call->config->rule_file, err)) ||
+        !read_dumps(&import, &call->options[OPT_JOBS], true, err) ||
+        !read_dumps(&import, &call->options[OPT_EVENTS], false, err) ||
+        (from_slurm && !read_slurm(&import, since, err)) || !read_logs(&import, &logs, err))
         return false;
     bool any_dump = json_object_get(import.report, "jobs") || json_object_get(import.report, "events");
     if (!any_dump && !json_get_number(json_object_get(import.report, "lines"), "read"))
-        return FAIL(err, "%s has no readable line: it is empty", logs.paths.list.len > 1 ? "the input" : logs.paths.list.at[0].at);
-    if (!(import.store = store_create(call->config->state_dir, err)) || !store_all(&import, err) || !review(&import, err))
+        return FAIL(err, "%s has no readable line: it is empty",
+                    logs.paths.list.len > 1 ? "the input" : logs.paths.list.at[0].at);
+    if (!(import.store = store_create(call->config->state_dir, err)) || !store_all(&import, err) ||
+        !review(&import, err))
         return false;
     (call->json ? json_print : print_report)(import.report);
     return true;

@@ -13,7 +13,8 @@ static bool run_offline(struct invocation *call, struct error *err)
     AUTO(free) char *self = realpath("/proc/self/exe", NULL);
     AUTO(free) char *path = string_printf("%s/%s/srisk-offline", self ? dirname(self) : ".", BIN_TO_LIBEXEC);
     execv(path, call->argv);
-    return FAIL(err, "`srisk %s` needs the predictor, on the host that has the store: cannot run %s: %m", call->name, path);
+    return FAIL(err, "`srisk %s` needs the predictor, on the host that has the store: cannot run %s: %m", call->name,
+                path);
 }
 
 /* With no daemon, a store that was named can still be looked at, and the configuration is at hand. */
@@ -53,7 +54,8 @@ static bool command_update(struct invocation *call, struct error *err)
     unsigned choice;
     if (!nodes || !state)
         return MISUSE(call, err, "write it as: srisk update NodeName=LIST State=ignore|watch|repaired");
-    return word_choice(call, state, states, &choice, err) && override(call, json_pack("{s:o, s:s}", "nodes", json_words(nodes), "state", states[choice]), err);
+    return word_choice(call, state, states, &choice, err) &&
+           override(call, json_pack("{s:o, s:s}", "nodes", json_words(nodes), "state", states[choice]), err);
 }
 
 static bool command_pause_or_resume(struct invocation *call, struct error *err)
@@ -78,7 +80,9 @@ static bool command_checkpoint_done(struct invocation *call, struct error *err)
     int64_t job;
     if (!span_number(&digits, 1, 10, &job) || digits.len)
         return MISUSE(call, err, "run this inside a job, or give the number that SLURM_JOB_ID has there");
-    AUTO(json) json_t *reply = client_ask(call->config, json_pack("{s:s, s:I}", "command", call->name, "job", (json_int_t)job), PATIENCE, NULL, err);
+    AUTO(json)
+    json_t *reply = client_ask(call->config, json_pack("{s:s, s:I}", "command", call->name, "job", (json_int_t)job),
+                               PATIENCE, NULL, err);
     if (reply && call->json)
         json_print(reply);
     return reply;

@@ -17,7 +17,8 @@ void site_close(struct site *site)
 bool subject_of(struct invocation *call, enum subject *subject, struct error *err)
 {
     *subject = SUBJECT_ANY;
-    return !call->arguments.len || word_choice(call, call->arguments.at[0], (const char *[]){"nodes", "jobs", NULL}, subject, err);
+    return !call->arguments.len ||
+           word_choice(call, call->arguments.at[0], (const char *[]){"nodes", "jobs", NULL}, subject, err);
 }
 
 bool training_of(struct invocation *call, const struct site *site, struct training *training, struct error *err)
@@ -26,7 +27,9 @@ bool training_of(struct invocation *call, const struct site *site, struct traini
     const char *preset = option_text(call, OPT_PRESET);
     unsigned paper = false;
     *training = (struct training){config, site->rules, FOREVER, 1, 3};
-    if (!option_time(call, OPT_UNTIL, &training->until, err) || !option_count(call, OPT_TRIALS, 1, 1000, &training->trials, err) || !option_count(call, OPT_SEED, 0, UINT32_MAX, &training->seed, err) ||
+    if (!option_time(call, OPT_UNTIL, &training->until, err) ||
+        !option_count(call, OPT_TRIALS, 1, 1000, &training->trials, err) ||
+        !option_count(call, OPT_SEED, 0, UINT32_MAX, &training->seed, err) ||
         (preset && !word_choice(call, preset, (const char *[]){"default", "paper", NULL}, &paper, err)))
         return false;
     if (paper) {
@@ -66,15 +69,17 @@ static void add_count(json_t *totals, const char *key, size_t count)
     json_object_set_new(totals, key, json_integer(json_get_integer(totals, key) + (json_int_t)count));
 }
 
-static void add_examples(json_t *totals, const char *key, const char *list_key, const struct specimens *examples, const char *file)
+static void add_examples(json_t *totals, const char *key, const char *list_key, const struct specimens *examples,
+                         const char *file)
 {
     add_count(totals, key, examples->count);
     if (!json_object_get(totals, list_key))
         json_object_set_new(totals, list_key, json_array());
     json_t *list = json_object_get(totals, list_key);
     for (size_t i = 0; i < examples->count && json_array_size(list) < TALLY_EXAMPLES; i++)
-        json_array_append_new(list, json_pack("{s:o, s:o, s:s, s:o}", "file", json_words(file), "line", json_count(examples->first[i].number),
-                                              "why", examples->first[i].why, "text", json_words(examples->first[i].text)));
+        json_array_append_new(list, json_pack("{s:o, s:o, s:s, s:o}", "file", json_words(file), "line",
+                                              json_count(examples->first[i].number), "why", examples->first[i].why,
+                                              "text", json_words(examples->first[i].text)));
 }
 
 void tally_add_json(json_t *totals, const struct tally *tally, const char *file)
@@ -92,18 +97,21 @@ void tally_print(FILE *out, const json_t *totals, const char *what)
     fprintf(out, "%s: %.0f read", what, json_get_number(totals, "read"));
     if (json_object_get(totals, "new"))
         fprintf(out, " (%.0f new)", json_get_number(totals, "new"));
-    fprintf(out, ", %.0f skipped, %.0f unreadable\n", json_get_number(totals, "skipped"), json_get_number(totals, "unreadable"));
+    fprintf(out, ", %.0f skipped, %.0f unreadable\n", json_get_number(totals, "skipped"),
+            json_get_number(totals, "unreadable"));
     if (json_get_number(totals, "cut"))
         fprintf(out, "  %.0f were cut at %d bytes\n", json_get_number(totals, "cut"), MAX_LINE_BYTES);
     if (json_get_number(totals, "restamped"))
-        fprintf(out, "  %.0f had an impossible time, and took that of the line before\n", json_get_number(totals, "restamped"));
+        fprintf(out, "  %.0f had an impossible time, and took that of the line before\n",
+                json_get_number(totals, "restamped"));
     static const char *const lists[][2] = {{"skipped", "skipped_examples"}, {"unreadable", "unreadable_examples"}};
     for (size_t kind = 0; kind < COUNT(lists); kind++) {
         size_t i;
         const json_t *example;
         json_array_foreach (json_object_get(totals, lists[kind][1]), i, example)
-            fprintf(out, "  %s, %s:%.0f, as %s%s%s\n", lists[kind][0], json_get_text(example, "file"), json_get_number(example, "line"),
-                    json_get_text(example, "why"), *json_get_text(example, "text") ? ": " : "", json_get_text(example, "text"));
+            fprintf(out, "  %s, %s:%.0f, as %s%s%s\n", lists[kind][0], json_get_text(example, "file"),
+                    json_get_number(example, "line"), json_get_text(example, "why"),
+                    *json_get_text(example, "text") ? ": " : "", json_get_text(example, "text"));
     }
 }
 
@@ -115,9 +123,11 @@ static bool needs_daemon(struct invocation *call, struct error *err)
 int main(int argc, char **argv)
 {
     static command_function *const functions[COMMANDS] = {
-        [COMMAND_IMPORT] = command_import,     [COMMAND_PARSE] = command_parse,       [COMMAND_TRAIN] = command_train,
-        [COMMAND_ROLLBACK] = command_rollback, [COMMAND_REPLAY] = command_replay,
-        [COMMAND_EVALUATE] = command_evaluate, [COMMAND_FORECAST] = command_forecast, [COMMAND_SHOW] = command_show_stored, [COMMAND_BACKUP] = command_backup,
+        [COMMAND_IMPORT] = command_import,     [COMMAND_PARSE] = command_parse,
+        [COMMAND_TRAIN] = command_train,       [COMMAND_ROLLBACK] = command_rollback,
+        [COMMAND_REPLAY] = command_replay,     [COMMAND_EVALUATE] = command_evaluate,
+        [COMMAND_FORECAST] = command_forecast, [COMMAND_SHOW] = command_show_stored,
+        [COMMAND_BACKUP] = command_backup,
     };
     return command_main(argv, functions, needs_daemon);
 }

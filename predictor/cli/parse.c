@@ -32,13 +32,16 @@ static json_t *describe(struct parsing *parsing, const struct line *line)
         if (meaning.code_fields >> field & 1)
             json_array_append_new(codes, json_text(shape.field[field]));
     uint32_t node = nodes_add(&parsing->nodes, line->host);
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:s}", "file", json_words(parsing->file), "line", json_count(line->number),
-                     "time", json_time(line->time), "node", node == NONE ? json_text(line->host) : json_words(parsing->nodes.names.at[node]),
-                     "tag", json_text(line->tag), "message", json_text(line->message), "template",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b, s:o, s:o, s:s}", "file",
+                     json_words(parsing->file), "line", json_count(line->number), "time", json_time(line->time), "node",
+                     node == NONE ? json_text(line->host) : json_words(parsing->nodes.names.at[node]), "tag",
+                     json_text(line->tag), "message", json_text(line->message), "template",
                      json_words(tokens[tokens[meaning.token].root].text), "codes", codes, "event",
-                     json_words(rule->class == RULE_IGNORE ? NULL : tokens[rule->class == RULE_TRACE ? TOKEN_TRACE : meaning.token].text),
-                     "failure", rule->class <= RULE_HARDWARE, "rule", json_words(*rule->name ? rule->name : NULL), "count",
-                     json_count(line->count), "origin", origins[line->origin]);
+                     json_words(rule->class == RULE_IGNORE
+                                    ? NULL
+                                    : tokens[rule->class == RULE_TRACE ? TOKEN_TRACE : meaning.token].text),
+                     "failure", rule->class <= RULE_HARDWARE, "rule", json_words(*rule->name ? rule->name : NULL),
+                     "count", json_count(line->count), "origin", origins[line->origin]);
 }
 
 static void show_line(void *context, const struct line *line)
@@ -50,12 +53,13 @@ static void show_line(void *context, const struct line *line)
         return;
     }
     bool failure = json_get_flag(row, "failure");
-    printf("%zu %s %s %s%s%s\n", line->number, time_text(line->time).text, json_get_text(row, "node"), json_get_text(row, "template"),
-           failure ? "  FAILURE: " : "", failure ? json_get_text(row, "rule") : "");
+    printf("%zu %s %s %s%s%s\n", line->number, time_text(line->time).text, json_get_text(row, "node"),
+           json_get_text(row, "template"), failure ? "  FAILURE: " : "", failure ? json_get_text(row, "rule") : "");
 }
 
 /* `standard` is standard input, which can be opened only once. */
-static bool read_all(struct logs *logs, struct input *standard, struct parsing *parsing, json_t *totals, struct error *err)
+static bool read_all(struct logs *logs, struct input *standard, struct parsing *parsing, json_t *totals,
+                     struct error *err)
 {
     logs->reading.context = parsing;
     EACH (path, logs->paths.list) {
@@ -77,7 +81,8 @@ bool command_parse(struct invocation *call, struct error *err)
     AUTO(logs) struct logs logs = {0};
     AUTO(rules) struct rules *rules = rules_load(call->config->rule_file, err);
     AUTO(input) struct input *standard = NULL;
-    if (!rules || !logs_of(call, &logs, err) || (names_find(&logs.paths, SPAN("-")) != NONE && !(standard = input_open("-", err))))
+    if (!rules || !logs_of(call, &logs, err) ||
+        (names_find(&logs.paths, SPAN("-")) != NONE && !(standard = input_open("-", err))))
         return false;
     AUTO(miner) struct miner *miner = miner_new();
     AUTO(json) json_t *totals = json_object();

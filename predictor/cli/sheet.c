@@ -81,9 +81,9 @@ static int compare_rows(const void *left, const void *right, void *order)
     const struct ranked_row *first = left, *second = right;
     EACH (by, *(sort_order *)order) {
         const json_t *a = json_object_get(first->row, by->key), *b = json_object_get(second->row, by->key);
-        int result = json_is_string(a) && json_is_string(b) ? strverscmp(json_string_value(a), json_string_value(b))
-                                                            : ORDER(json_number_value(a) + json_is_true(a),
-                                                                    json_number_value(b) + json_is_true(b));
+        int result = json_is_string(a) && json_is_string(b)
+                         ? strverscmp(json_string_value(a), json_string_value(b))
+                         : ORDER(json_number_value(a) + json_is_true(a), json_number_value(b) + json_is_true(b));
         if (result)
             return result * by->direction;
     }
@@ -157,7 +157,8 @@ static void print_table(const column_list *columns, const json_t *rows, struct s
         widths[i] = MAX(widths[i], display_width(cells.at + at));
     for (size_t at = 0, i = 0; at < cells.len; at += strlen(cells.at + at) + 1, i = (i + 1) % columns->len) {
         const char *cell = cells.at + at;
-        bool last = i + 1 == columns->len, high = style.colour && columns->at[i].cell == CELL_RISK && strtod(cell, NULL) >= 0.5;
+        bool last = i + 1 == columns->len,
+             high = style.colour && columns->at[i].cell == CELL_RISK && strtod(cell, NULL) >= 0.5;
         if (style.parsable)
             print_parsable(cell, last);
         else
@@ -201,8 +202,9 @@ bool sheet_print(struct invocation *call, const struct column *columns, json_t *
     if (!chosen.len)
         add_usual_columns(columns, &chosen);
     if (!call->json)
-        print_table(&chosen, rows, (struct style){"", !option_text(call, OPT_NOHEADER), option_text(call, OPT_PARSABLE),
-                                                  isatty(STDOUT_FILENO) && !(no_colour && *no_colour)});
+        print_table(&chosen, rows,
+                    (struct style){"", !option_text(call, OPT_NOHEADER), option_text(call, OPT_PARSABLE),
+                                   isatty(STDOUT_FILENO) && !(no_colour && *no_colour)});
     return true;
 }
 
@@ -217,7 +219,8 @@ void record_print(const struct column *columns, const json_t *object)
         pair.len = 0;
         for (const char *c = columns->key; *c; c++)
             if (*c != '_')
-                buffer_add(&pair, &(char){(char)(c == columns->key || c[-1] == '_' ? toupper((unsigned char)*c) : *c)}, 1);
+                buffer_add(&pair, &(char){(char)(c == columns->key || c[-1] == '_' ? toupper((unsigned char)*c) : *c)},
+                           1);
         buffer_add(&pair, "=", 1);
         add_cell(&pair, value, columns->cell);
         /* A value with spaces has a line to itself, as scontrol's Reason does. */

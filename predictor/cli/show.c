@@ -2,19 +2,66 @@
 
 #include <time.h>
 
-static const struct column node_columns[] = {
-    {"node"}, {"state"}, {"risk", CELL_RISK}, {"risk_2h", CELL_RISK}, {"risk_30m", CELL_RISK, true}, {"risk_5m", CELL_RISK, true},
-    {"expected_in", CELL_DURATION, true}, {"kind"}, {"alarm", CELL_TIME, true}, {"expires", CELL_TIME, true}, {"offences", CELL_DECIMAL},
-    {"failures", .extra = true}, {"last_line", CELL_TIME}, {"slurm"}, {"action"}, {"mode", .extra = true}, {"boot_id", .extra = true},
-    {"kernel", .extra = true}, {"reason", .extra = true}, {0}};
-const struct column action_columns[] = {{"time", CELL_TIME}, {"action"}, {"status"}, {"node"}, {"job"}, {"source"}, {"risk", CELL_RISK}, {"reason"}, {0}};
-static const struct column status_columns[] = {
-    {"version"}, {"state"}, {"mode"}, {"paused"}, {"paused_until", CELL_TIME}, {"started", CELL_TIME}, {"time", CELL_TIME}, {"slurm"},
-    {"slurm_read", CELL_TIME}, {"ok"}, {"at_risk"}, {"failed"}, {"unknown"}, {"drained"}, {"other_hosts"}, {"lines"}, {"scored"},
-    {"lag", CELL_DURATION}, {"model_until", CELL_TIME}, {"gate"}, {"gate_reason"}, {0}};
-static const struct column job_columns[] = {
-    {"job"}, {"user"}, {"name", .extra = true}, {"partition"}, {"state"}, {"start", CELL_TIME}, {"end", CELL_TIME, true}, {"nodes"},
-    {"problem", CELL_RISK}, {"likeliest"}, {"cause", .extra = true}, {"cause_node", .extra = true}, {"fault", .extra = true}, {"states", CELL_RISK, true}, {"reasons"}, {0}};
+static const struct column node_columns[] = {{"node"},
+                                             {"state"},
+                                             {"risk", CELL_RISK},
+                                             {"risk_2h", CELL_RISK},
+                                             {"risk_30m", CELL_RISK, true},
+                                             {"risk_5m", CELL_RISK, true},
+                                             {"expected_in", CELL_DURATION, true},
+                                             {"kind"},
+                                             {"alarm", CELL_TIME, true},
+                                             {"expires", CELL_TIME, true},
+                                             {"offences", CELL_DECIMAL},
+                                             {"failures", .extra = true},
+                                             {"last_line", CELL_TIME},
+                                             {"slurm"},
+                                             {"action"},
+                                             {"mode", .extra = true},
+                                             {"boot_id", .extra = true},
+                                             {"kernel", .extra = true},
+                                             {"reason", .extra = true},
+                                             {0}};
+const struct column action_columns[] = {{"time", CELL_TIME}, {"action"},          {"status"}, {"node"}, {"job"},
+                                        {"source"},          {"risk", CELL_RISK}, {"reason"}, {0}};
+static const struct column status_columns[] = {{"version"},
+                                               {"state"},
+                                               {"mode"},
+                                               {"paused"},
+                                               {"paused_until", CELL_TIME},
+                                               {"started", CELL_TIME},
+                                               {"time", CELL_TIME},
+                                               {"slurm"},
+                                               {"slurm_read", CELL_TIME},
+                                               {"ok"},
+                                               {"at_risk"},
+                                               {"failed"},
+                                               {"unknown"},
+                                               {"drained"},
+                                               {"other_hosts"},
+                                               {"lines"},
+                                               {"scored"},
+                                               {"lag", CELL_DURATION},
+                                               {"model_until", CELL_TIME},
+                                               {"gate"},
+                                               {"gate_reason"},
+                                               {0}};
+static const struct column job_columns[] = {{"job"},
+                                            {"user"},
+                                            {"name", .extra = true},
+                                            {"partition"},
+                                            {"state"},
+                                            {"start", CELL_TIME},
+                                            {"end", CELL_TIME, true},
+                                            {"nodes"},
+                                            {"problem", CELL_RISK},
+                                            {"likeliest"},
+                                            {"cause", .extra = true},
+                                            {"cause_node", .extra = true},
+                                            {"fault", .extra = true},
+                                            {"states", CELL_RISK, true},
+                                            {"reasons"},
+                                            {0}};
 
 /* The lists within a record. */
 static const struct {
@@ -23,19 +70,29 @@ static const struct {
 } sections[] = {
     {"evidence", "Evidence, with how much each adds to the risk",
      (const struct column[]){{"time", CELL_TIME}, {"times"}, {"effect", CELL_RISK}, {"line"}, {0}}},
-    {"similar", "Similar failures", (const struct column[]){{"time", CELL_TIME}, {"node"}, {"kind"}, {"similarity", CELL_RISK}, {0}}},
+    {"similar", "Similar failures",
+     (const struct column[]){{"time", CELL_TIME}, {"node"}, {"kind"}, {"similarity", CELL_RISK}, {0}}},
     {"jobs", "Jobs that the plugin reported",
      (const struct column[]){{"job"}, {"uid"}, {"start", CELL_TIME}, {"end", CELL_TIME}, {"exit_code"}, {0}}},
     {"actions", "Actions", action_columns},
     {"timeline", "Timeline", (const struct column[]){{"time", CELL_TIME}, {"event"}, {0}}},
     {"sources", "Sources",
-     (const struct column[]){{"source"}, {"state"}, {"trust"}, {"files"}, {"lines"}, {"unreadable"}, {"received", CELL_TIME}, {"problem"}, {0}}},
+     (const struct column[]){{"source"},
+                             {"state"},
+                             {"trust"},
+                             {"files"},
+                             {"lines"},
+                             {"unreadable"},
+                             {"received", CELL_TIME},
+                             {"problem"},
+                             {0}}},
     {"errors", "Errors", (const struct column[]){{"part"}, {"error"}, {0}}},
 };
 
 enum topic { NODES, NODE, JOBS, JOB, ACTIONS, STATUS, CONFIG };
 static const char *const topic_names[] = {"nodes", "node", "jobs", "job", "actions", "status", "config", NULL};
-static const struct column *const topic_columns[] = {node_columns, node_columns, job_columns, job_columns, action_columns, status_columns};
+static const struct column *const topic_columns[] = {node_columns, node_columns,   job_columns,
+                                                     job_columns,  action_columns, status_columns};
 
 static void print_record(const struct column *columns, const json_t *record)
 {
@@ -95,14 +152,15 @@ bool show_from(struct invocation *call, show_source *source, struct error *err)
     usec since = 0;
     double interval = 0;
     const char *name = call->arguments.len > 1 ? call->arguments.at[1] : NULL;
-    if (!word_choice(call, call->arguments.at[0], topic_names, &topic, err) || !option_time(call, OPT_SINCE, &since, err) ||
-        !option_number(call, OPT_ITERATE, 0.1, 86400, &interval, err))
+    if (!word_choice(call, call->arguments.at[0], topic_names, &topic, err) ||
+        !option_time(call, OPT_SINCE, &since, err) || !option_number(call, OPT_ITERATE, 0.1, 86400, &interval, err))
         return false;
     if (name ? topic >= STATUS : topic == JOB)
         return MISUSE(call, err, "show %s %s", topic_names[topic], name ? "takes no name" : "needs a job's id");
-    AUTO(json) json_t *request = json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "command", "show", "what", topic_names[topic], "name", json_words(name),
-                                           "partitions", json_words(option_text(call, OPT_PARTITION)), "users", json_words(option_text(call, OPT_USER)),
-                                           "since", json_time(since));
+    AUTO(json)
+    json_t *request = json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "command", "show", "what", topic_names[topic], "name",
+                                json_words(name), "partitions", json_words(option_text(call, OPT_PARTITION)), "users",
+                                json_words(option_text(call, OPT_USER)), "since", json_time(since));
     for (;;) {
         AUTO(json) json_t *reply = source(call, request, err);
         if (!reply || !print_answer(call, topic, json_object_get(reply, "rows"), err))

@@ -18,7 +18,8 @@ struct errand {
     struct error error;
 };
 
-static void send_errand(struct daemon *daemon, struct worker *worker, struct task task, const struct action *action, const char *program)
+static void send_errand(struct daemon *daemon, struct worker *worker, struct task task, const struct action *action,
+                        const char *program)
 {
     struct errand *errand = NEW(struct errand, 1);
     *errand = (struct errand){task, daemon, *action, program ? copy_string(program) : NULL};
@@ -54,7 +55,8 @@ static void carry_out(struct task *task)
     if (action->kind == ACTION_HEALTH_CHECK)
         action->status = run_hook(errand, action->node, HEALTH_CHECK_PATIENCE) ? ACTION_DONE : ACTION_FAILED;
     else
-        action->status = execute(action, errand->program, (struct comment_edit){note_merge, errand->note}, &errand->error);
+        action->status =
+            execute(action, errand->program, (struct comment_edit){note_merge, errand->note}, &errand->error);
     if (action->status != ACTION_DONE)
         SET_TEXT(action->text, "%s", errand->error.text);
 }
@@ -76,13 +78,16 @@ static void dispatch(struct daemon *daemon, const struct action *action)
     const struct config *config = daemon->config;
     if (action->status == ACTION_INTENDED) {
         const char *program = action->kind == ACTION_HEALTH_CHECK ? config->health_program
-                              : action->kind == ACTION_CHECKPOINT ? config->checkpoint_program : NULL;
-        send_errand(daemon, program ? daemon->hooks : daemon->link.worker, (struct task){carry_out, carried_out}, action, program);
+                              : action->kind == ACTION_CHECKPOINT ? config->checkpoint_program
+                                                                  : NULL;
+        send_errand(daemon, program ? daemon->hooks : daemon->link.worker, (struct task){carry_out, carried_out},
+                    action, program);
         return;
     }
     daemon->action_counts[action->kind][action->status]++;
-    daemon_log("%s %s:%s%s%s%s: %s", action_kind_names[action->kind], action_status_names[action->status], *action->node ? " " : "", action->node,
-               *action->job.text ? " job " : "", action->job.text, action->text);
+    daemon_log("%s %s:%s%s%s%s: %s", action_kind_names[action->kind], action_status_names[action->status],
+               *action->node ? " " : "", action->node, *action->job.text ? " job " : "", action->job.text,
+               action->text);
     if (config->notify_program && !action->quiet && worker_load(daemon->notifier) < MAX_WAITING_NOTICES)
         send_errand(daemon, daemon->notifier, (struct task){notify, notified}, action, config->notify_program);
     if (action->kind == ACTION_DISMISS)
@@ -155,7 +160,13 @@ void actor_tick(struct daemon *daemon, usec now)
         return;
     daemon->undecided = false;
     const struct nodes *nodes = store_nodes(daemon->store);
-    struct situation situation = {now, daemon->config, link_current(daemon, now), daemon->pipeline->storm, .doubts = daemon->doubts, .evidence_of = evidence_of, daemon};
+    struct situation situation = {now,
+                                  daemon->config,
+                                  link_current(daemon, now),
+                                  daemon->pipeline->storm,
+                                  .doubts = daemon->doubts,
+                                  .evidence_of = evidence_of,
+                                  daemon};
     EACH (watch, daemon->pipeline->watches)
         if (alarm_stands(&watch->prediction, now) || alarm_stands(&watch->fault, now))
             PUSH(situation.alarmed, nodes->names.at[watch - daemon->pipeline->watches.at]);
@@ -179,8 +190,10 @@ static struct evidence drill_evidence(const void *context, const char *name)
 void actor_drill(struct daemon *daemon, const char *node, action_list *actions)
 {
     usec now = clock_now();
-    struct drill drill = {node, {now, now, now + ALARM_STANDS, NONE, ALARM_DRILL, "drill", {0, {1, 1, 1, 1}}, true, true}};
-    struct situation situation = {now, daemon->config, link_current(daemon, now), 0, {&node, 1}, .evidence_of = drill_evidence, &drill};
+    struct drill drill = {node,
+                          {now, now, now + ALARM_STANDS, NONE, ALARM_DRILL, "drill", {0, {1, 1, 1, 1}}, true, true}};
+    struct situation situation = {
+        now, daemon->config, link_current(daemon, now), 0, {&node, 1}, .evidence_of = drill_evidence, &drill};
     AUTO(memory) struct memory scratch;
     memory_copy(&scratch, &daemon->memory);
     policy_decide(&situation, &scratch, actions);
@@ -192,10 +205,12 @@ void actor_drill(struct daemon *daemon, const char *node, action_list *actions)
 
 bool actor_start(struct daemon *daemon, struct error *err)
 {
-    if (!(daemon->ledger = ledger_open(daemon->config->state_dir, err)) || !ledger_recall(daemon->ledger, memory_restore, &daemon->memory, err))
+    if (!(daemon->ledger = ledger_open(daemon->config->state_dir, err)) ||
+        !ledger_recall(daemon->ledger, memory_restore, &daemon->memory, err))
         return false;
     ledger_begin(daemon->ledger);
     ledger_doubt_intents(daemon->ledger);
     return ledger_commit(daemon->ledger, err) && (daemon->hooks = worker_new(daemon->loop, HOOK_THREADS, err)) &&
-           (daemon->notifier = worker_new(daemon->loop, 1, err)) && (daemon->janitor = worker_new(daemon->loop, 1, err));
+           (daemon->notifier = worker_new(daemon->loop, 1, err)) &&
+           (daemon->janitor = worker_new(daemon->loop, 1, err));
 }

@@ -12,7 +12,19 @@
 #include "query/query.h"
 
 /* What can go wrong while sriskd runs. Each is logged when it starts and ends, and shows in `show status`. */
-enum trouble { TROUBLE_CONFIG, TROUBLE_STORE, TROUBLE_LEDGER, TROUBLE_MODEL, TROUBLE_SLURM, TROUBLE_ACCOUNTING, TROUBLE_NOTIFY, TROUBLE_RETENTION, TROUBLE_JOB_MODEL, TROUBLE_NOTES, TROUBLES };
+enum trouble {
+    TROUBLE_CONFIG,
+    TROUBLE_STORE,
+    TROUBLE_LEDGER,
+    TROUBLE_MODEL,
+    TROUBLE_SLURM,
+    TROUBLE_ACCOUNTING,
+    TROUBLE_NOTIFY,
+    TROUBLE_RETENTION,
+    TROUBLE_JOB_MODEL,
+    TROUBLE_NOTES,
+    TROUBLES
+};
 
 struct heard {
     usec at;
@@ -37,8 +49,8 @@ struct slurm_link {
     bool started; /* libslurm */
     bool polling, wanted;
     usec asked, accounted;
-    usec missing_since; /* when a running job last dropped off the list */
-    bool synced; /* the store has what the snapshot says */
+    usec missing_since;     /* when a running job last dropped off the list */
+    bool synced;            /* the store has what the snapshot says */
     struct map stored_jobs; /* run to state, of the last snapshot */
 };
 

@@ -61,7 +61,8 @@ bool intake_start(struct daemon *daemon, struct error *err)
         AUTO(records) struct records saved = {0};
         struct follow *follow = NULL;
         if (store_read_positions(daemon->store, source_name(source), clock_now() - POSITIONS_KEPT, &saved, err))
-            follow = follow_new(source, saved.positions.at, saved.positions.len, (struct follow_hooks){take_line, enrol, daemon}, err);
+            follow = follow_new(source, saved.positions.at, saved.positions.len,
+                                (struct follow_hooks){take_line, enrol, daemon}, err);
         if (!follow)
             return false;
         PUSH(daemon->intake.follows, follow);
@@ -124,7 +125,8 @@ static bool store_batch(struct daemon *daemon, struct error *err)
     store_put_lines(daemon->store, &intake->batch.lines);
     EACH (line, intake->batch.lines) {
         struct mark mark;
-        if (line->node != NONE && rule_mark(rules_match(daemon->rules, line), line, store_nodes(daemon->store)->names.at[line->node], &mark))
+        if (line->node != NONE &&
+            rule_mark(rules_match(daemon->rules, line), line, store_nodes(daemon->store)->names.at[line->node], &mark))
             store_put_mark(daemon->store, &mark);
     }
     EACH (follow, intake->follows)
@@ -146,7 +148,8 @@ static void note_heard(struct daemon *daemon, size_t first, uint32_t source)
             continue;
         EXTEND(intake->heard, node + 1);
         /* In a backlog, a line's own time is the best guess at when it came. */
-        intake->heard.at[node] = (struct heard){intake->phase == INTAKE_LIVE ? received : MIN(line->time, received), source};
+        intake->heard.at[node] =
+            (struct heard){intake->phase == INTAKE_LIVE ? received : MIN(line->time, received), source};
     }
 }
 
@@ -210,7 +213,8 @@ static bool advance(struct daemon *daemon, usec now, bool *more, struct error *e
         return false;
     if (intake->phase == INTAKE_CATCHING_UP && !*more) {
         /* An alarm stands for a day, and must come out as it did the first time. */
-        if (!(intake->timeline = timeline_open(daemon->store, now - ALARM_STANDS - WARM_UP, FOREVER, err)) || !jobs_start(daemon, err))
+        if (!(intake->timeline = timeline_open(daemon->store, now - ALARM_STANDS - WARM_UP, FOREVER, err)) ||
+            !jobs_start(daemon, err))
             return false;
         intake->phase = INTAKE_WARMING;
     }
@@ -245,7 +249,8 @@ const char *intake_source_state(const struct daemon *daemon, size_t source, usec
     return now - MAX(status->received, daemon->started) > daemon->config->stale_after ? "stalled" : "ok";
 }
 
-/* A node that logs a heartbeat is judged by its own lines. Any other may just be quiet, for as long as its source works. */
+/* A node that logs a heartbeat is judged by its own lines. Any other may just be quiet, for as long as its source
+ * works. */
 bool intake_is_unknown(const void *context, uint32_t node)
 {
     const struct daemon *daemon = context;
@@ -253,7 +258,8 @@ bool intake_is_unknown(const void *context, uint32_t node)
     const struct watch *watch = pipeline_watch(daemon->pipeline, node);
     struct heard heard = node < intake->heard.len ? intake->heard.at[node] : (struct heard){0};
     usec now = clock_now(), silence = now - (heard.at ? heard.at : pipeline_last_line(daemon->pipeline, node));
-    if (intake->phase != INTAKE_LIVE || silence > (watch->heartbeat ? daemon->config->stale_after : MAX(DAY, daemon->config->stale_after)))
+    if (intake->phase != INTAKE_LIVE ||
+        silence > (watch->heartbeat ? daemon->config->stale_after : MAX(DAY, daemon->config->stale_after)))
         return true;
     for (size_t source = 0; source < intake->follows.len; source++)
         if ((!heard.at || source == heard.source) && strcmp(intake_source_state(daemon, source, now), "ok") == 0)

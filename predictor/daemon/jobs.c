@@ -28,7 +28,8 @@ static void keep_verdict(void *context, struct run *run, bool final)
     verdict.id = names_keep(&daemon->verdicts.text, span_of(verdict.id));
     verdict.fault = names_keep(&daemon->verdicts.text, span_of(verdict.fault));
     verdict.node = names_keep(&daemon->verdicts.text, span_of(verdict.node));
-    verdict.first_node = names_keep(&daemon->verdicts.text, span_of(first == NONE ? "" : store_nodes(daemon->store)->names.at[first]));
+    verdict.first_node =
+        names_keep(&daemon->verdicts.text, span_of(first == NONE ? "" : store_nodes(daemon->store)->names.at[first]));
     PUSH(daemon->verdicts.verdicts, verdict);
 }
 
@@ -46,8 +47,9 @@ static void load_forecaster(struct daemon *daemon)
 bool jobs_start(struct daemon *daemon, struct error *err)
 {
     load_forecaster(daemon);
-    daemon->tracker = tracker_new(daemon->pipeline, store_nodes(daemon->store),
-                                  (struct tracker_hooks){.probe = forecast_at_start, .judge = keep_verdict, .context = daemon});
+    daemon->tracker =
+        tracker_new(daemon->pipeline, store_nodes(daemon->store),
+                    (struct tracker_hooks){.probe = forecast_at_start, .judge = keep_verdict, .context = daemon});
     return tracker_load(daemon->tracker, daemon->store, clock_now() - HABITS_REACH, FOREVER, err);
 }
 
@@ -83,7 +85,8 @@ void jobs_tick(struct daemon *daemon, usec now)
     store_begin(daemon->store);
     EACH (verdict, daemon->verdicts.verdicts) {
         const struct cluster_node *node = cluster_node(daemon->cluster, verdict->first_node);
-        store_put_verdict(daemon->store, verdict, node && policy_mode(daemon->config, daemon->cluster, node, ACTOR_JOB) >= MODE_ANNOTATE);
+        store_put_verdict(daemon->store, verdict,
+                          node && policy_mode(daemon->config, daemon->cluster, node, ACTOR_JOB) >= MODE_ANNOTATE);
     }
     if (daemon_trouble(daemon, TROUBLE_STORE, store_commit(daemon->store, &err), &err))
         records_clear(&daemon->verdicts);

@@ -14,14 +14,15 @@
 
 #define TICK (50 * MILLISECOND)
 
-static const char usage[] = "Usage: sriskd [--config FILE] [--state DIR]\n"
-                            "Follow a Slurm cluster's logs, predict its failures, and act on them.\n\n"
-                            "  --config FILE  read this file, not $SRISK_CONF or the installed srisk.conf\n"
-                            "  --state DIR    keep the store and models here, not in StateDir\n"
-                            "  --check        check the configuration and the rules, and exit\n"
-                            "  --help         show this help\n"
-                            "  --version      show the version\n\n"
-                            "It stays in the foreground and logs to standard error. SIGHUP reloads the configuration.\n";
+static const char usage[] =
+    "Usage: sriskd [--config FILE] [--state DIR]\n"
+    "Follow a Slurm cluster's logs, predict its failures, and act on them.\n\n"
+    "  --config FILE  read this file, not $SRISK_CONF or the installed srisk.conf\n"
+    "  --state DIR    keep the store and models here, not in StateDir\n"
+    "  --check        check the configuration and the rules, and exit\n"
+    "  --help         show this help\n"
+    "  --version      show the version\n\n"
+    "It stays in the foreground and logs to standard error. SIGHUP reloads the configuration.\n";
 
 struct process {
     struct daemon daemon;
@@ -49,7 +50,8 @@ static void on_tick(evutil_socket_t fd, short what, void *argument)
     event_add(process->tick, &(struct timeval){0, more ? 0 : TICK});
 }
 
-static bool load_settings(const struct process *process, struct config **config, struct rules **rules, struct error *err)
+static bool load_settings(const struct process *process, struct config **config, struct rules **rules,
+                          struct error *err)
 {
     AUTO(config) struct config *loaded = config_load(process->config_path, process->state_dir, err);
     if (!loaded || !(*rules = rules_load(loaded->rule_file, err)))
@@ -77,8 +79,8 @@ static bool reload(struct process *process, struct error *err)
     if (!load_settings(process, &config, &rules, err))
         return false;
     if (!same_text(config->state_dir, old->state_dir) || !same_text(config->server, old->server) ||
-        !same_text(config->munge_socket, old->munge_socket) || !same_text(config->metrics, old->metrics))
-        return FAIL(err, "StateDir, Server, MungeSocket and Metrics change only with a restart");
+        !same_text(config->munge_socket, old->munge_socket))
+        return FAIL(err, "StateDir, Server and MungeSocket change only with a restart");
     intake_stop(daemon);
     config_free(daemon->config);
     rules_free(daemon->rules);
@@ -96,7 +98,8 @@ static void on_signal(evutil_socket_t number, short what, void *argument)
     if (number != SIGHUP)
         event_base_loopbreak(process->daemon.loop);
     else
-        daemon_trouble(&process->daemon, TROUBLE_CONFIG, reload(process, &err) || FAIL(&err, "%s; the old settings stay in force", err.text), &err);
+        daemon_trouble(&process->daemon, TROUBLE_CONFIG,
+                       reload(process, &err) || FAIL(&err, "%s; the old settings stay in force", err.text), &err);
 }
 
 /* The lock lasts as long as the process, however that ends. */
@@ -126,7 +129,8 @@ static bool start(struct process *process, struct error *err)
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
     for (size_t i = 0; i < COUNT(signals); i++)
         evsignal_add(evsignal_new(daemon->loop, signals[i], on_signal, process), NULL);
-    if (!lock_state(daemon->config->state_dir, err) || !actor_start(daemon, err) || !intake_start(daemon, err) || !link_start(daemon, err))
+    if (!lock_state(daemon->config->state_dir, err) || !actor_start(daemon, err) || !intake_start(daemon, err) ||
+        !link_start(daemon, err))
         return false;
     on_tick(-1, 0, process);
     return (process->server = server_start(daemon->loop, daemon->config, requests_handle, daemon, err));
@@ -134,9 +138,10 @@ static bool start(struct process *process, struct error *err)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"config", required_argument, NULL, 'c'}, {"state", required_argument, NULL, 's'},
-                                            {"check", no_argument, NULL, 'k'}, {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'}, {0}};
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'}, {"state", required_argument, NULL, 's'},
+        {"check", no_argument, NULL, 'k'},        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},      {0}};
     /* Static, since workers may still be using it when main returns. */
     static struct process process;
     bool check = false;
@@ -163,6 +168,7 @@ int main(int argc, char **argv)
         intake_stop(daemon);
         daemon_log("stopped");
     }
-    /* Not exit: a worker may be inside libslurm, whose exit handlers would pull it apart. All that matters is stored. */
+    /* Not exit: a worker may be inside libslurm, whose exit handlers would pull it apart. All that matters is stored.
+     */
     _exit(!ok);
 }

@@ -1,5 +1,5 @@
-/* Writes verdicts into jobs' AdminComment, and risks into nodes' Comment: one at a time, and at a gentle pace. The queue of
- * verdicts is in the store, and so outlasts sriskd and slurmdbd. */
+/* Writes verdicts into jobs' AdminComment, and risks into nodes' Comment: one at a time, and at a gentle pace. The
+ * queue of verdicts is in the store, and so outlasts sriskd and slurmdbd. */
 #include "daemon/daemon.h"
 
 #include "slurm/execute.h"
@@ -14,7 +14,7 @@ struct writing {
     struct task task;
     struct daemon *daemon;
     char *cluster, *note;
-    char *node; /* or NULL, for a job */
+    char *node;         /* or NULL, for a job */
     struct records run; /* one job, and its verdict */
     bool active, written;
     struct error error;
@@ -50,7 +50,8 @@ static void note_written(struct task *task)
     daemon->notes.busy = false;
     if (!writing->node && daemon->store) {
         usec waited = now - writing->run.jobs.at->end;
-        set_due(daemon, writing->run.verdicts.at, writing->written || waited > GIVE_UP_AFTER ? 0 : now + CLAMP(waited / 4, SECOND, HOUR));
+        set_due(daemon, writing->run.verdicts.at,
+                writing->written || waited > GIVE_UP_AFTER ? 0 : now + CLAMP(waited / 4, SECOND, HOUR));
     }
     records_clear(&writing->run);
     free(writing->cluster);
@@ -70,12 +71,15 @@ static void submit(struct daemon *daemon, struct writing writing)
 /* What srisk did for a run, such as "checkpoint+requeue". */
 static void add_deeds(struct daemon *daemon, const struct job *job, buffer *deeds)
 {
-    AUTO(json) json_t *actions = ledger_actions(daemon->ledger, &(struct ledger_filter){NULL, job->id, job->start, ACTIONS_READ}, &(struct error){0});
+    AUTO(json)
+    json_t *actions = ledger_actions(daemon->ledger, &(struct ledger_filter){NULL, job->id, job->start, ACTIONS_READ},
+                                     &(struct error){0});
     const json_t *action;
     size_t i;
     json_array_foreach (actions, i, action) {
         const char *kind = json_get_text(action, "action");
-        bool counts = strcmp(json_get_text(action, "status"), action_status_names[ACTION_DONE]) == 0 && strcmp(kind, action_kind_names[ACTION_RESTART]) != 0;
+        bool counts = strcmp(json_get_text(action, "status"), action_status_names[ACTION_DONE]) == 0 &&
+                      strcmp(kind, action_kind_names[ACTION_RESTART]) != 0;
         if (counts && json_get_time(action, "time") < job->end + SECOND && !strstr(buffer_text(deeds), kind))
             buffer_printf(deeds, "%s%s", deeds->len ? "+" : "", kind);
     }
@@ -88,7 +92,8 @@ char *notes_for_requeue(struct daemon *daemon, const struct action *action)
     AUTO(free) buffer deeds = {0};
     add_deeds(daemon, &job, &deeds);
     buffer_printf(&deeds, "%s%s", deeds.len ? "+" : "", action_kind_names[ACTION_REQUEUE]);
-    return note_text(&(struct verdict){job.id, job.start, run ? run->verdict.problem : NAN, .node = action->node}, deeds.at);
+    return note_text(&(struct verdict){job.id, job.start, run ? run->verdict.problem : NAN, .node = action->node},
+                     deeds.at);
 }
 
 /* Returns whether to look at another at once. */
@@ -96,21 +101,27 @@ static bool take_verdict(struct daemon *daemon, usec now)
 {
     AUTO(records) struct records run = {0};
     AUTO(free) buffer deeds = {0};
-    if (!store_read_due_verdict(daemon->store, now, &run, &daemon->notes.waiting, &(struct error){0}) || !run.verdicts.len)
+    if (!store_read_due_verdict(daemon->store, now, &run, &daemon->notes.waiting, &(struct error){0}) ||
+        !run.verdicts.len)
         return false;
     const struct job *job = run.jobs.at;
     const struct cluster_job *listed = cluster_job(daemon->cluster, job->number);
     const struct cluster_node *node = cluster_node(daemon->cluster, run.verdicts.at->first_node);
     add_deeds(daemon, job, &deeds);
     bool notable = deeds.len || job->state != JOB_STATE_COMPLETED || daemon->config->annotate == ANNOTATE_ALL;
-    /* slurmdbd can change only a job's last run. An earlier one's note goes to the controller, for the next to carry. */
-    bool active = listed && (listed->pending || listed->job.state == JOB_STATE_RUNNING) && (listed->pending || listed->job.start != job->start);
+    /* slurmdbd can change only a job's last run. An earlier one's note goes to the controller, for the next to carry.
+     */
+    bool active = listed && (listed->pending || listed->job.state == JOB_STATE_RUNNING) &&
+                  (listed->pending || listed->job.start != job->start);
     /* A run that srisk requeued was given its note beforehand. */
-    if (!notable || strstr(buffer_text(&deeds), action_kind_names[ACTION_REQUEUE]) || !job->number || (!active && !daemon->cluster->accounting) || policy_mode(daemon->config, daemon->cluster, node, ACTOR_JOB) < MODE_ANNOTATE) {
+    if (!notable || strstr(buffer_text(&deeds), action_kind_names[ACTION_REQUEUE]) || !job->number ||
+        (!active && !daemon->cluster->accounting) ||
+        policy_mode(daemon->config, daemon->cluster, node, ACTOR_JOB) < MODE_ANNOTATE) {
         set_due(daemon, run.verdicts.at, 0);
         return true;
     }
-    submit(daemon, (struct writing){.note = note_text(run.verdicts.at, buffer_text(&deeds)), .run = run, .active = active});
+    submit(daemon,
+           (struct writing){.note = note_text(run.verdicts.at, buffer_text(&deeds)), .run = run, .active = active});
     run = (struct records){0};
     return false;
 }
@@ -147,7 +158,8 @@ static void take_node(struct daemon *daemon)
 void notes_tick(struct daemon *daemon, usec now)
 {
     struct notes *notes = &daemon->notes;
-    if (notes->busy || now < notes->next || daemon->intake.phase != INTAKE_LIVE || !link_current(daemon, now) || now < daemon->memory.cluster.paused_until)
+    if (notes->busy || now < notes->next || daemon->intake.phase != INTAKE_LIVE || !link_current(daemon, now) ||
+        now < daemon->memory.cluster.paused_until)
         return;
     /* They take turns, so that neither can keep the other waiting. */
     notes->nodes_first = !notes->nodes_first;

@@ -29,16 +29,22 @@ static bool store_report(struct daemon *daemon, const json_t *report, const char
     const json_t *status = json_object_get(report, "status");
     usec now = clock_now();
     bool end = strcmp(event, "end") == 0;
-    struct job_report job = {(uint32_t)json_get_integer(report, "job"), (uint32_t)json_get_integer(report, "restarts"),
-                             (uint32_t)json_get_integer(report, "uid"), node, end ? 0 : now, end ? now : 0,
+    struct job_report job = {(uint32_t)json_get_integer(report, "job"),
+                             (uint32_t)json_get_integer(report, "restarts"),
+                             (uint32_t)json_get_integer(report, "uid"),
+                             node,
+                             end ? 0 : now,
+                             end ? now : 0,
                              status ? (int)(json_integer_value(status) & 0xffff) : -1};
     store_begin(daemon->store);
     bool rebooted = *json_get_text(report, "boot_id") &&
-                    store_put_node_report(daemon->store, node, now, json_get_text(report, "boot_id"), json_get_text(report, "kernel"));
+                    store_put_node_report(daemon->store, node, now, json_get_text(report, "boot_id"),
+                                          json_get_text(report, "kernel"));
     if (job.number)
         store_put_job_report(daemon->store, &job);
     /* A report that comes with a job may be long after the boot, and after new trouble. */
-    return store_commit(daemon->store, err) && (!rebooted || job.number || intake_mark(daemon, node, MARK_BOOT_ID, err));
+    return store_commit(daemon->store, err) &&
+           (!rebooted || job.number || intake_mark(daemon, node, MARK_BOOT_ID, err));
 }
 
 /* The riskiest of a starting job's nodes, if srisk would act on it. */
@@ -58,10 +64,12 @@ static json_t *warning_for(struct daemon *daemon, const char *hostlist)
             continue;
         const struct cluster_node *in_slurm = cluster_node(daemon->cluster, nodes->names.at[*node]);
         if (policy_mode(daemon->config, daemon->cluster, in_slurm, ACTOR_JOB) == MODE_ENFORCE &&
-            policy_mode(daemon->config, daemon->cluster, in_slurm, alarm->source == ALARM_RULE ? ACTOR_RULE : ACTOR_MODEL) == MODE_ENFORCE)
+            policy_mode(daemon->config, daemon->cluster, in_slurm,
+                        alarm->source == ALARM_RULE ? ACTOR_RULE : ACTOR_MODEL) == MODE_ENFORCE)
             worst = alarm;
     }
-    return worst ? json_pack("{s:o, s:o}", "node", json_words(nodes->names.at[worst->node]), "risk", json_rounded(worst->risk.within[WITHIN_A_DAY]))
+    return worst ? json_pack("{s:o, s:o}", "node", json_words(nodes->names.at[worst->node]), "risk",
+                             json_rounded(worst->risk.within[WITHIN_A_DAY]))
                  : json_object();
 }
 

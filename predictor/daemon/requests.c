@@ -31,7 +31,9 @@ static json_t *show(struct daemon *daemon, const json_t *request, struct sender 
     struct asker asker = {is_admin(daemon, sender), sender.uid};
     struct outlook outlook = daemon_outlook(daemon);
     bool status = strcmp(json_get_text(request, "what"), "status") == 0;
-    json_t *reply = is_working(daemon, err) ? query_answer(&outlook, request, asker, err) : status ? json_pack("{s:[{}]}", "rows") : NULL;
+    json_t *reply = is_working(daemon, err) ? query_answer(&outlook, request, asker, err)
+                    : status                ? json_pack("{s:[{}]}", "rows")
+                                            : NULL;
     if (reply && status)
         status_add(daemon, json_array_get(json_object_get(reply, "rows"), 0), asker.admin);
     return reply;
@@ -59,7 +61,9 @@ static json_t *pause_or_resume(struct daemon *daemon, const json_t *request, str
     AUTO(free) action_list actions = {0};
     bool pause = strcmp(json_get_text(request, "command"), "pause") == 0;
     usec until = json_get_time(request, "until");
-    AUTO(free) char *what = string_printf("%s%s%s", pause ? "paused" : "resumed", until ? " until " : "", until ? time_text(until).text : "");
+    AUTO(free)
+    char *what = string_printf("%s%s%s", pause ? "paused" : "resumed", until ? " until " : "",
+                               until ? time_text(until).text : "");
     daemon->memory.cluster.paused_until = !pause ? 0 : until ? until : FOREVER;
     add_override(&actions, "", sender, what);
     return commit(daemon, &actions, err);
@@ -115,9 +119,13 @@ static json_t *release(struct daemon *daemon, const json_t *request, struct send
     EACH (name, names) {
         const struct node_memory *memory = memory_find_node(&daemon->memory, *name);
         if (!memory || !memory->drain)
-            return FAIL_NULL(err, "srisk holds no drain on %s; `scontrol update NodeName=%s State=resume` lifts any other", *name, *name);
-        if (policy_mode(daemon->config, cluster, cluster_node(cluster, *name), memory->fault ? ACTOR_RULE : ACTOR_MODEL) != MODE_ENFORCE)
-            return FAIL_NULL(err, "Mode is not enforce for %s, so srisk will not write to Slurm; resume it with scontrol", *name);
+            return FAIL_NULL(err,
+                             "srisk holds no drain on %s; `scontrol update NodeName=%s State=resume` lifts any other",
+                             *name, *name);
+        if (policy_mode(daemon->config, cluster, cluster_node(cluster, *name),
+                        memory->fault ? ACTOR_RULE : ACTOR_MODEL) != MODE_ENFORCE)
+            return FAIL_NULL(
+                err, "Mode is not enforce for %s, so srisk will not write to Slurm; resume it with scontrol", *name);
     }
     EACH (name, names) {
         memory_find_node(&daemon->memory, *name)->release_asked = true;
@@ -141,7 +149,8 @@ static json_t *inject(struct daemon *daemon, const json_t *request, struct sende
 static json_t *checkpoint_done(struct daemon *daemon, const json_t *request, struct sender sender, struct error *err)
 {
     int64_t number = json_get_integer(request, "job");
-    const struct cluster_job *job = daemon->cluster && number > 0 && number <= UINT32_MAX ? cluster_job(daemon->cluster, (uint32_t)number) : NULL;
+    const struct cluster_job *job =
+        daemon->cluster && number > 0 && number <= UINT32_MAX ? cluster_job(daemon->cluster, (uint32_t)number) : NULL;
     if (job && job->uid != sender.uid && !is_admin(daemon, sender))
         return FAIL_NULL(err, "job %lld is not yours", (long long)number);
     /* A job may say this after every checkpoint of its own. Only one that answers our signal means anything. */
@@ -158,9 +167,14 @@ json_t *requests_handle(void *context, const json_t *request, struct sender send
         const char *command;
         bool for_admins;
         json_t *(*handle)(struct daemon *daemon, const json_t *request, struct sender sender, struct error *err);
-    } handlers[] = {{"show", false, show},     {"report", false, requests_report}, {"checkpoint-done", false, checkpoint_done},
-                    {"update", true, update},  {"pause", true, pause_or_resume},   {"resume", true, pause_or_resume},
-                    {"release", true, release}, {"inject", true, inject}};
+    } handlers[] = {{"show", false, show},
+                    {"report", false, requests_report},
+                    {"checkpoint-done", false, checkpoint_done},
+                    {"update", true, update},
+                    {"pause", true, pause_or_resume},
+                    {"resume", true, pause_or_resume},
+                    {"release", true, release},
+                    {"inject", true, inject}};
     struct daemon *daemon = context;
     const char *command = json_get_text(request, "command");
     for (size_t i = 0; i < COUNT(handlers); i++) {

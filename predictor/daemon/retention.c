@@ -32,7 +32,8 @@ static bool find_failures(struct tidying *tidying, struct store *store, struct e
     if (!rules || !stream_run(&stream, store, FOREVER, FOREVER, (struct visitor){0}, err))
         return false;
     EACH (failure, stream.health.failures)
-        for (usec hour = (failure->time - BEFORE_FAILURE) / HOUR; hour <= (failure->time + AFTER_FAILURE) / HOUR; hour++)
+        for (usec hour = (failure->time - BEFORE_FAILURE) / HOUR; hour <= (failure->time + AFTER_FAILURE) / HOUR;
+             hour++)
             map_put(&tidying->failure_hours, hash_pair(failure->node, (uint64_t)hour), 0);
     return true;
 }
@@ -62,8 +63,12 @@ void retention_tick(struct daemon *daemon, usec now)
     if (llabs(now - daemon->tidied) < TIDY_INTERVAL || worker_load(daemon->janitor))
         return;
     struct tidying *tidying = NEW(struct tidying, 1);
-    *tidying = (struct tidying){{tidy, tidied}, daemon, copy_string(config->state_dir), config->rule_file ? copy_string(config->rule_file) : NULL,
-                                {now - config->retention_days * DAY, (int64_t)config->max_store_mb << 20, is_precious, tidying}};
+    *tidying = (struct tidying){
+        {tidy, tidied},
+        daemon,
+        copy_string(config->state_dir),
+        config->rule_file ? copy_string(config->rule_file) : NULL,
+        {now - config->retention_days * DAY, (int64_t)config->max_store_mb << 20, is_precious, tidying}};
     daemon->tidied = now;
     worker_submit(daemon->janitor, &tidying->task);
 }

@@ -81,8 +81,8 @@ static void seal_reply(struct task *task)
     struct connection *connection = (struct connection *)task;
     AUTO(free) char *text = json_dumps(connection->reply, JSON_STYLE);
     connection->text.len = 0;
-    wire_seal_reply(connection->server->munge_socket, json_get_text(connection->request, "nonce"), span_of(text), connection->sender.uid,
-                    &connection->text, &connection->error);
+    wire_seal_reply(connection->server->munge_socket, json_get_text(connection->request, "nonce"), span_of(text),
+                    connection->sender.uid, &connection->text, &connection->error);
 }
 
 static void answer(struct task *task)
@@ -108,7 +108,8 @@ static void answer(struct task *task)
 static void open_request(struct task *task)
 {
     struct connection *connection = (struct connection *)task;
-    connection->request = wire_open_request(connection->server->munge_socket, buffer_span(&connection->text), &connection->sender, &connection->error);
+    connection->request = wire_open_request(connection->server->munge_socket, buffer_span(&connection->text),
+                                            &connection->sender, &connection->error);
 }
 
 /* From here until the reply is sent, nothing but a worker's return touches the connection. */
@@ -146,7 +147,8 @@ static uint64_t peer_of(int fd, const struct sockaddr *address, uint32_t *allowe
     return local.uid;
 }
 
-static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address, int len, void *argument)
+static void on_connection(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address, int len,
+                          void *argument)
 {
     struct server *server = argument;
     uint32_t allowed;
@@ -175,7 +177,8 @@ int listen_at(const struct address *address, const char *name, struct error *err
 {
     int fd = socket(address->storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (fd >= 0 && bind(fd, (const struct sockaddr *)&address->storage, address->len) == 0 && listen(fd, MAX_CONNECTIONS) == 0)
+    if (fd >= 0 && bind(fd, (const struct sockaddr *)&address->storage, address->len) == 0 &&
+        listen(fd, MAX_CONNECTIONS) == 0)
         return fd;
     error_set(err, "cannot listen at %s: %m", name);
     auto_close(&fd);
@@ -188,21 +191,27 @@ static bool serve_at(struct server *server, const struct address *address, const
     return fd >= 0 && evconnlistener_new(server->loop, on_connection, server, LEV_OPT_CLOSE_ON_EXEC, 0, fd);
 }
 
-struct server *server_start(struct event_base *loop, const struct config *config, request_handler *handle, void *context,
-                            struct error *err)
+struct server *server_start(struct event_base *loop, const struct config *config, request_handler *handle,
+                            void *context, struct error *err)
 {
     struct server *server = NEW(struct server, 1);
-    *server = (struct server){loop, string_printf("%s/" SOCKET_FILE, config->state_dir),
-                              config->munge_socket ? copy_string(config->munge_socket) : NULL, worker_new(loop, MUNGE_THREADS, err), handle, context};
+    *server = (struct server){loop,
+                              string_printf("%s/" SOCKET_FILE, config->state_dir),
+                              config->munge_socket ? copy_string(config->munge_socket) : NULL,
+                              worker_new(loop, MUNGE_THREADS, err),
+                              handle,
+                              context};
     AUTO(address) struct address local = {0};
     struct address remote;
-    if (!server->munge || (config->server && !(address_of_host(config->server, &remote, err) && serve_at(server, &remote, config->server, err))))
+    if (!server->munge || (config->server && !(address_of_host(config->server, &remote, err) &&
+                                               serve_at(server, &remote, config->server, err))))
         return NULL;
     unlink(server->socket_path);
     if (!address_of_socket(config->state_dir, &local, err) || !serve_at(server, &local, server->socket_path, err))
         return NULL;
     /* Anyone may ask; MUNGE says who did. */
-    return chmod(server->socket_path, 0666) == 0 ? server : FAIL_NULL(err, "cannot open up %s: %m", server->socket_path);
+    return chmod(server->socket_path, 0666) == 0 ? server
+                                                 : FAIL_NULL(err, "cannot open up %s: %m", server->socket_path);
 }
 
 void server_stop(struct server *server)

@@ -9,8 +9,8 @@
 typedef json_t *request_handler(void *context, const json_t *request, struct sender sender, struct error *err);
 
 /* Lasts as long as the process. */
-struct server *server_start(struct event_base *loop, const struct config *config, request_handler *handle, void *context,
-                            struct error *err);
+struct server *server_start(struct event_base *loop, const struct config *config, request_handler *handle,
+                            void *context, struct error *err);
 /* Removes the socket's file. */
 void server_stop(struct server *server);
 

@@ -79,7 +79,8 @@ static void sync_outages(struct daemon *daemon, const struct records *open)
         usec after = ended[node - cluster->nodes.at];
         bool reason_is_new = node->reason_time && !after && !node->inactive;
         if (is_out(node) && after != FOREVER)
-            step_outage(daemon, &(struct outage){node->name, node->state, node->reason, reason_is_new ? node->reason_time : cluster->read_at});
+            step_outage(daemon, &(struct outage){node->name, node->state, node->reason,
+                                                 reason_is_new ? node->reason_time : cluster->read_at});
     }
 }
 
@@ -185,13 +186,21 @@ static void take_accounting(struct task *task)
 static void poll_accounting(struct daemon *daemon, usec now)
 {
     struct slurm_link *link = &daemon->link;
-    usec interval = daemon->troubles[TROUBLE_ACCOUNTING].text[0] || link->accounted < link->missing_since + ACCOUNTING_LAG ? MAX(daemon->config->poll_interval, SECOND) : ACCOUNTING_INTERVAL;
-    if (!daemon->cluster || !daemon->cluster->accounting || worker_load(link->accounting) || llabs(now - link->accounted) < interval)
+    usec interval =
+        daemon->troubles[TROUBLE_ACCOUNTING].text[0] || link->accounted < link->missing_since + ACCOUNTING_LAG
+            ? MAX(daemon->config->poll_interval, SECOND)
+            : ACCOUNTING_INTERVAL;
+    if (!daemon->cluster || !daemon->cluster->accounting || worker_load(link->accounting) ||
+        llabs(now - link->accounted) < interval)
         return;
     usec last = daemon->memory.cluster.accounted;
     struct catch_up *catch_up = NEW(struct catch_up, 1);
-    *catch_up = (struct catch_up){{ask_accounting, take_accounting}, daemon, copy_string(daemon->cluster->name),
-                                  MAX((last ? last : daemon->started) - ACCOUNTING_INTERVAL, now - ACCOUNTING_LOOK_BACK), now};
+    *catch_up =
+        (struct catch_up){{ask_accounting, take_accounting},
+                          daemon,
+                          copy_string(daemon->cluster->name),
+                          MAX((last ? last : daemon->started) - ACCOUNTING_INTERVAL, now - ACCOUNTING_LOOK_BACK),
+                          now};
     link->accounted = now;
     worker_submit(link->accounting, &catch_up->task);
 }
@@ -205,7 +214,8 @@ void link_tick(struct daemon *daemon, usec now)
         link->synced = true;
     }
     usec since = llabs(now - link->asked);
-    bool hurried = since >= HURRIED_POLL && link_current(daemon, now) && (link->wanted || policy_is_waiting(&daemon->memory, daemon->cluster));
+    bool hurried = since >= HURRIED_POLL && link_current(daemon, now) &&
+                   (link->wanted || policy_is_waiting(&daemon->memory, daemon->cluster));
     if (!link->polling && (since >= daemon->config->poll_interval || hurried)) {
         struct poll *poll = NEW(struct poll, 1);
         *poll = (struct poll){{ask_controller, take_snapshot}, daemon, link->started};
@@ -219,5 +229,6 @@ void link_tick(struct daemon *daemon, usec now)
 
 bool link_start(struct daemon *daemon, struct error *err)
 {
-    return (daemon->link.worker = worker_new(daemon->loop, 1, err)) && (daemon->link.accounting = worker_new(daemon->loop, 1, err));
+    return (daemon->link.worker = worker_new(daemon->loop, 1, err)) &&
+           (daemon->link.accounting = worker_new(daemon->loop, 1, err));
 }

@@ -60,7 +60,8 @@ static void collect(evutil_socket_t fd, short what, void *argument)
 struct worker *worker_new(struct event_base *loop, unsigned threads, struct error *err)
 {
     struct worker *worker = NEW(struct worker, 1);
-    *worker = (struct worker){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    *worker = (struct worker){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                              .signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     worker->event = event_new(loop, worker->signal, EV_READ | EV_PERSIST, collect, worker);
     bool ok = worker->signal >= 0 && event_add(worker->event, NULL) == 0;
     /* Signals are the loop's, and would only cut a worker's calls short. */

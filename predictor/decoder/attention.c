@@ -15,9 +15,10 @@ void attention_forward(const struct attention *h, float *out, size_t out_stride)
         float *weights = h->weights + from * stride;
         h->kernels->multiply(&(struct product){rows, keys, h->size, by_rows(h->q + from * h->q_stride, h->q_stride),
                                                transposed(h->k, h->kv_stride), weights, stride});
-        h->kernels->softmax(weights, rows, stride, attention_stride(keys), past + from + 1, 1, 1 / sqrtf((float)h->size));
-        h->kernels->multiply(&(struct product){rows, h->size, keys, by_rows(weights, stride), by_rows(h->v, h->kv_stride),
-                                               out + from * out_stride, out_stride});
+        h->kernels->softmax(weights, rows, stride, attention_stride(keys), past + from + 1, 1,
+                            1 / sqrtf((float)h->size));
+        h->kernels->multiply(&(struct product){rows, h->size, keys, by_rows(weights, stride),
+                                               by_rows(h->v, h->kv_stride), out + from * out_stride, out_stride});
     }
 }
 
@@ -30,10 +31,11 @@ void attention_backward(const struct attention *h, const struct attention_gradie
         struct view d_out = by_rows(g->d_out + from * g->out_stride, g->out_stride);
         h->kernels->multiply(&(struct product){keys, h->size, rows, transposed(weights, stride), d_out, g->d_v,
                                                h->q_stride, .addend = g->d_v});
-        h->kernels->multiply(&(struct product){rows, keys, h->size, d_out, transposed(h->v, h->kv_stride), g->scratch, stride});
+        h->kernels->multiply(
+            &(struct product){rows, keys, h->size, d_out, transposed(h->v, h->kv_stride), g->scratch, stride});
         h->kernels->softmax_back(g->scratch, weights, rows, stride, keys, 1 / sqrtf((float)h->size));
-        h->kernels->multiply(&(struct product){rows, h->size, keys, by_rows(g->scratch, stride), by_rows(h->k, h->kv_stride),
-                                               g->d_q + from * h->q_stride, h->q_stride});
+        h->kernels->multiply(&(struct product){rows, h->size, keys, by_rows(g->scratch, stride),
+                                               by_rows(h->k, h->kv_stride), g->d_q + from * h->q_stride, h->q_stride});
         h->kernels->multiply(&(struct product){keys, h->size, rows, transposed(g->scratch, stride),
                                                by_rows(h->q + from * h->q_stride, h->q_stride), g->d_k, h->q_stride,
                                                .addend = g->d_k});

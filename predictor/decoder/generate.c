@@ -26,7 +26,8 @@ static uint32_t likeliest(const float *probabilities, size_t tokens)
     return best;
 }
 
-static uint32_t sample(const float *probabilities, size_t tokens, const struct decoding *decoding, struct random *random)
+static uint32_t sample(const float *probabilities, size_t tokens, const struct decoding *decoding,
+                       struct random *random)
 {
     AUTO(free) candidate_list choices = {0};
     double top = probabilities[likeliest(probabilities, tokens)], total = 0, kept = 0;
@@ -53,7 +54,8 @@ static void add_token(struct sequences *batch, const struct decoder *decoder, co
 {
     size_t inputs = decoder->shape.inputs;
     const uint32_t plain[MAX_INPUTS] = {token};
-    sequences_add_row(batch, decoding->inputs_of_token ? decoding->inputs_of_token + token * inputs : plain, inputs, NO_TOKEN);
+    sequences_add_row(batch, decoding->inputs_of_token ? decoding->inputs_of_token + token * inputs : plain, inputs,
+                      NO_TOKEN);
     sequences_end(batch);
 }
 

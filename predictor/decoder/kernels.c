@@ -321,5 +321,5 @@ static void adamw(float *weights, float *gradients, float *first, float *second,
 
 #define QUOTE(name) #name
 #define NAME(name) QUOTE(name)
-const struct kernels KERNELS = {NAME(KERNELS), multiply_any, normalize, normalize_back, softmax,
-                                softmax_back,  relu_back,    add_rows,  dot,            adamw};
+const struct kernels KERNELS = {NAME(KERNELS), multiply_any, normalize, normalize_back, softmax, softmax_back,
+                                relu_back,     add_rows,     dot,       adamw};

@@ -58,7 +58,8 @@ struct kernels {
     void (*add_rows)(float *sums, const float *values, size_t rows, size_t width);
     float (*dot)(const float *a, const float *b, size_t count);
     /* Also zeroes the gradients. */
-    void (*adamw)(float *weights, float *gradients, float *first, float *second, size_t count, const struct adamw *step);
+    void (*adamw)(float *weights, float *gradients, float *first, float *second, size_t count,
+                  const struct adamw *step);
 };
 
 const struct kernels *kernels_best(void);

@@ -75,7 +75,8 @@ struct loss optimizer_step(struct optimizer *optimizer, const struct sequences *
     size_t targets = 0;
     EACH (next, batch->next)
         targets += *next != NO_TOKEN;
-    struct loss total = {0}, weight = {optimizer->schedule.next_weight / (double)MAX(targets, 1), 1 / (double)batch->ends.len};
+    struct loss total = {0},
+                weight = {optimizer->schedule.next_weight / (double)MAX(targets, 1), 1 / (double)batch->ends.len};
     for (size_t next = 0; next < batch->ends.len;) {
         struct sequences slice = take_slice(optimizer, batch, &next);
         struct loss loss = pass_learn(optimizer->pass, optimizer->decoder, &slice, weight, optimizer->gradients);

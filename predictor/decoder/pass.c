@@ -104,8 +104,9 @@ static void linear(const struct pass *pass, struct linear w, const float *in, si
                    const float *addend, bool relu)
 {
     const float *weights = pass->decoder->weights;
-    multiply(pass->decoder->kernels, &(struct product){rows, w.out, w.in, by_rows(in, w.in), by_rows(weights + w.matrix, w.out),
-                                                       out, w.out, weights + w.bias, addend, relu});
+    multiply(pass->decoder->kernels,
+             &(struct product){rows, w.out, w.in, by_rows(in, w.in), by_rows(weights + w.matrix, w.out), out, w.out,
+                               weights + w.bias, addend, relu});
 }
 
 /* Sets d_in, and adds to the gradients of the matrix and the bias. */
@@ -123,7 +124,8 @@ static void linear_back(const struct pass *pass, struct linear w, const float *i
 
 static void norm(const struct pass *pass, size_t weights, const float *in, size_t rows, float *stats, float *out)
 {
-    pass->decoder->kernels->normalize(out, stats, in, pass->decoder->weights + weights, rows, pass->decoder->shape.width);
+    pass->decoder->kernels->normalize(out, stats, in, pass->decoder->weights + weights, rows,
+                                      pass->decoder->shape.width);
 }
 
 /* From d_normal; adds to d_stream. */
@@ -136,7 +138,8 @@ static void norm_back(const struct pass *pass, size_t weights, const float *in, 
 static size_t embedding_of(const struct pass *pass, size_t row, size_t input)
 {
     const struct decoder *decoder = pass->decoder;
-    return decoder->embeddings[input] + pass->batch->inputs.at[row * decoder->shape.inputs + input] * decoder->shape.width;
+    return decoder->embeddings[input] +
+           pass->batch->inputs.at[row * decoder->shape.inputs + input] * decoder->shape.width;
 }
 
 static void embed(const struct pass *pass, float *out)
@@ -165,8 +168,9 @@ static struct attention first_head(const struct pass *pass, const float *qkv, si
 {
     size_t width = pass->decoder->shape.width, length = length_of(pass, sequence);
     const float *q = qkv + sequences_start(pass->batch, sequence) * 3 * width;
-    return (struct attention){pass->decoder->kernels, length, length, width / pass->decoder->shape.heads, q, q + width,
-                              q + 2 * width, 3 * width, 3 * width};
+    return (struct attention){
+        pass->decoder->kernels, length,    length,   width / pass->decoder->shape.heads, q, q + width,
+        q + 2 * width,          3 * width, 3 * width};
 }
 
 static void next_head(struct attention *head)
@@ -238,7 +242,8 @@ static void gather_lasts(const struct pass *pass, const float *rows)
         memcpy(pass->lasts + s * width, rows + (pass->batch->ends.at[s] - 1) * width, width * sizeof *rows);
 }
 
-/* Returns the number of rows in the output. Past the top layer's keys and values, only the rows that are read matter. */
+/* Returns the number of rows in the output. Past the top layer's keys and values, only the rows that are read matter.
+ */
 static size_t layer_forward(const struct pass *pass, size_t l)
 {
     const struct layer *w = &pass->decoder->layers[l];
@@ -310,7 +315,8 @@ const float *pass_all_next(struct pass *pass, const struct decoder *decoder, con
     return pass->logits;
 }
 
-float *pass_continue(struct pass *pass, const struct decoder *decoder, const struct sequences *batch, struct cache *cache)
+float *pass_continue(struct pass *pass, const struct decoder *decoder, const struct sequences *batch,
+                     struct cache *cache)
 {
     forward(pass, decoder, batch, LAST_ROWS, cache);
     cache->len += length_of(pass, 0);
@@ -355,7 +361,8 @@ static double learn_risks(const struct pass *pass, double weight)
     }
     linear_back(pass, decoder->risk, pass->lasts, pass->count, pass->risks, pass->d_lasts);
     for (size_t s = 0; s < pass->count; s++)
-        decoder->kernels->add_rows(pass->d_normal + (pass->batch->ends.at[s] - 1) * width, pass->d_lasts + s * width, 1, width);
+        decoder->kernels->add_rows(pass->d_normal + (pass->batch->ends.at[s] - 1) * width, pass->d_lasts + s * width, 1,
+                                   width);
     return loss * weight;
 }
 

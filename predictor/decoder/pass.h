@@ -23,7 +23,8 @@ struct cache {
 
 /* Reads equally many more rows of each sequence into the cache, and returns the logits of the token after the last:
  * [sequences, tokens]. */
-float *pass_continue(struct pass *pass, const struct decoder *decoder, const struct sequences *batch, struct cache *cache);
+float *pass_continue(struct pass *pass, const struct decoder *decoder, const struct sequences *batch,
+                     struct cache *cache);
 
 /* The loss is the sum of each cross-entropy times its weight. */
 struct loss {

@@ -67,8 +67,11 @@ static bool is_named(struct span before, const char *names, int reach)
 static bool is_identity(struct span before)
 {
     bool subscript = before.len >= 2 && before.at[before.len - 1] == '[' && before.at[before.len - 2] != ' ';
-    bool adjoins = before.len >= 2 && before.at[before.len - 2] != MASK && (before.len < 3 || before.at[before.len - 3] != MASK);
-    return subscript || (adjoins && is_named(before, "pid ppid tid process uid euid auid gid port session job jobid stepid user", 1));
+    bool adjoins =
+        before.len >= 2 && before.at[before.len - 2] != MASK && (before.len < 3 || before.at[before.len - 3] != MASK);
+    return subscript ||
+           (adjoins &&
+            is_named(before, "pid ppid tid process uid euid auid gid port session job jobid stepid user", 1));
 }
 
 static bool is_address(const char *text)

@@ -83,7 +83,8 @@ static bool merge_at(const row_list *rows, size_t place, const struct names *wor
         uint32_t *word = &row->words.at[place];
         uint64_t rest = row->sum - word_key(place, *word);
         const struct group *group = &groups.at[map_get(&group_numbers, rest)];
-        if (group->values < (group->has_variable ? 2 : values_to_merge(words->list.at[*word])) || !may_open(row, place, words))
+        if (group->values < (group->has_variable ? 2 : values_to_merge(words->list.at[*word])) ||
+            !may_open(row, place, words))
             continue;
         row->fixed -= has_letters(words->list.at[*word]);
         row->open++;

@@ -40,7 +40,7 @@ bool health_is_planned(const struct health *health, uint32_t node, usec now)
 double health_offences(const struct health *health, uint32_t node, usec now)
 {
     const struct node_health *state = health_of(health, node);
-    return state->offences ? state->offences * exp(-in_units(MAX(now - state->offended, 0), OFFENCE_SCALE)) : 0;
+    return state->offences > 0 ? state->offences * exp(-in_units(MAX(now - state->offended, 0), OFFENCE_SCALE)) : 0;
 }
 
 static void offend(struct health *health, uint32_t node, usec now, double weight)
@@ -125,7 +125,8 @@ enum turn health_mark(struct health *health, uint32_t node, const struct mark *m
     }
 }
 
-enum turn health_outage_start(struct health *health, uint32_t node, const struct outage *outage, enum reason_class class)
+enum turn health_outage_start(struct health *health, uint32_t node, const struct outage *outage,
+                              enum reason_class class)
 {
     struct node_health *state = node_at(health, node);
     if (class == REASON_FAULT && health_is_planned(health, node, outage->start))

@@ -23,13 +23,13 @@ struct hold {
 
 struct node_health {
     usec failing_until, planned_until;
-    usec trouble;       /* the last sign of its last failure */
-    usec fresh;         /* its last boot or repair */
-    usec outage;        /* the start of its open outage, or 0 */
-    bool down;          /* that outage is a fault */
+    usec trouble;          /* the last sign of its last failure */
+    usec fresh;            /* its last boot or repair */
+    usec outage;           /* the start of its open outage, or 0 */
+    bool down;             /* that outage is a fault */
     uint32_t last_failure; /* one more than its place in `failures`, or 0 */
-    uint32_t failures;  /* of its own, in all history */
-    double offences;    /* as of `offended`; see health_offences */
+    uint32_t failures;     /* of its own, in all history */
+    double offences;       /* as of `offended`; see health_offences */
     usec offended;
 };
 
@@ -43,12 +43,13 @@ struct health {
 enum turn { TURN_NONE, TURN_FAILED, TURN_FRESH };
 
 enum turn health_mark(struct health *health, uint32_t node, const struct mark *mark);
-enum turn health_outage_start(struct health *health, uint32_t node, const struct outage *outage, enum reason_class class);
+enum turn health_outage_start(struct health *health, uint32_t node, const struct outage *outage,
+                              enum reason_class class);
 enum turn health_outage_end(struct health *health, uint32_t node, const struct outage *outage);
 /* A job ended as NODE_FAIL. Its nodes share the blame, unless one of them is known to have failed. */
 void health_job_lost(struct health *health, const id_list *nodes, usec now);
 
-const struct node_health *health_of(const struct health *health, uint32_t node); /* never NULL */
+const struct node_health *health_of(const struct health *health, uint32_t node);       /* never NULL */
 const struct failure *health_last_failure(const struct health *health, uint32_t node); /* or NULL */
 bool health_is_failing(const struct health *health, uint32_t node, usec now);
 bool health_is_planned(const struct health *health, uint32_t node, usec now);

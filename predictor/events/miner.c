@@ -76,7 +76,8 @@ void miner_add(struct miner *miner, const struct shape *shape)
 }
 
 /* One template, while its tokens are made. */
-struct template {
+struct template
+{
     struct vocabulary *vocabulary;
     struct names *token_keys; /* of all templates; numbered as the tokens are */
     struct span pattern;
@@ -110,14 +111,16 @@ static void render_word(buffer *out, const struct template *template, const stru
     }
 }
 
-/* Finds or adds the token that reads as this shape with `value` in a field. The wildcards stay open unless `spelled`. */
+/* Finds or adds the token that reads as this shape with `value` in a field. The wildcards stay open unless `spelled`.
+ */
 static uint32_t token_for(const struct template *template, const struct mined *shape, bool spelled, size_t field,
                           const char *value)
 {
     AUTO(free) buffer text = {0};
     for (struct span words = shape->text, pattern = template->pattern; words.len;) {
         struct span word = span_cut(&words, ' ');
-        bool open = span_cut(&pattern, ' ').at[0] == WILDCARD && !spelled && (word.at != shape->text.at || template->tags_differ);
+        bool open = span_cut(&pattern, ' ').at[0] == WILDCARD && !spelled &&
+                    (word.at != shape->text.at || template->tags_differ);
         const char *mask = field < shape->fields ? shape->text.at + shape->mask_at[field] : NULL;
         if (span_equal(word, SPAN(":")) && word.at == shape->text.at)
             continue;
@@ -166,7 +169,8 @@ static int most_telling_first(const void *left, const void *right)
 static void add_shape(const struct template *template, const struct mined *shape, bool words_are_codes)
 {
     struct vocabulary *vocabulary = template->vocabulary;
-    struct known_shape known = {shape->hash, words_are_codes ? token_for(template, shape, true, SIZE_MAX, "") : template->root};
+    struct known_shape known = {shape->hash,
+                                words_are_codes ? token_for(template, shape, true, SIZE_MAX, "") : template->root};
     if (words_are_codes)
         vocabulary->tokens.at[known.token].lines += shape->lines;
     AUTO(free) ARRAY(struct ranked_measure) measures = {0};
@@ -237,7 +241,8 @@ struct vocabulary *miner_finish(struct miner *miner)
         uint32_t pattern = miner->shapes.at[first].pattern;
         while (end < count && miner->shapes.at[end].pattern == pattern)
             end++;
-        add_template(&(struct template){vocabulary, &token_keys, patterns.list.at[pattern], &miner->shapes.at[first], end - first});
+        add_template(&(struct template){vocabulary, &token_keys, patterns.list.at[pattern], &miner->shapes.at[first],
+                                        end - first});
     }
     keep_first(miner, 0);
     vocabulary_index(vocabulary);

@@ -74,7 +74,8 @@ static float others(float crowd, const struct pace *own, usec now)
 
 float paces_fleet(const struct paces *paces, uint32_t kind, uint32_t node, usec now)
 {
-    return kind < paces->crowds.len ? others(crowd_at(&paces->crowds.at[kind], now), find_pace(paces, node, kind), now) : 0;
+    return kind < paces->crowds.len ? others(crowd_at(&paces->crowds.at[kind], now), find_pace(paces, node, kind), now)
+                                    : 0;
 }
 
 float paces_usual_fleet(float fleet_rate)

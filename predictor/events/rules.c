@@ -10,7 +10,8 @@ static const char built_in[] =
 #include "predictor/events/default.rules.inc"
     ;
 
-static const char *const rule_class_names[] = {"failure", "hardware", "drain", "boot", "shutdown", "trace", "ignore", "job", "normal"};
+static const char *const rule_class_names[] = {"failure", "hardware", "drain", "boot",  "shutdown",
+                                               "trace",   "ignore",   "job",   "normal"};
 const char *const reason_class_names[] = {"fault", "planned", "ignored", "srisk"};
 
 struct reason_rule {
@@ -61,7 +62,8 @@ static bool add_rule(struct rules *rules, struct span line, struct error *err)
         return add_reason(rules, line, err);
     struct rule rule = {find_name(class, rule_class_names, COUNT(rule_class_names))};
     if (rule.class == COUNT(rule_class_names))
-        return FAIL(err, "'%.*s' is not failure, hardware, drain, boot, shutdown, trace, ignore, job, normal or reason", SHOWN(class));
+        return FAIL(err, "'%.*s' is not failure, hardware, drain, boot, shutdown, trace, ignore, job, normal or reason",
+                    SHOWN(class));
     rule.name = names_keep(&rules->text, take_word(&line));
     rule.tag = span_of(names_keep(&rules->text, take_word(&line)));
     if (span_equal(rule.tag, SPAN("-")))

@@ -8,13 +8,13 @@ enum { SPACE = 1, BREAK = 2, DIGIT = 4, DOT = 8, HEX = 16, OTHER = 32, ENDS_PART
 /* Stored with OTHER flipped, so that the bytes that are not listed have it. */
 #define CLASS(bits) ((bits) ^ OTHER)
 static const uint8_t classes[256] = {
-    [0] = CLASS(SPACE),           ['\t' ... '\r'] = CLASS(SPACE), [' '] = CLASS(SPACE),
-    [1 ... 2] = CLASS(DIGIT),     ['0' ... '9'] = CLASS(DIGIT),   ['a' ... 'f'] = CLASS(HEX),
-    ['A' ... 'F'] = CLASS(HEX),   ['.'] = CLASS(DOT | OTHER),     ['='] = CLASS(BREAK),
-    [','] = CLASS(BREAK),         [';'] = CLASS(BREAK),           ['('] = CLASS(BREAK),
-    [')'] = CLASS(BREAK),         ['['] = CLASS(BREAK),           [']'] = CLASS(BREAK),
-    ['{'] = CLASS(BREAK),         ['}'] = CLASS(BREAK),           ['<'] = CLASS(BREAK),
-    ['>'] = CLASS(BREAK),         ['"'] = CLASS(BREAK),           ['\''] = CLASS(BREAK),
+    [0] = CLASS(SPACE),         ['\t' ... '\r'] = CLASS(SPACE), [' '] = CLASS(SPACE),
+    [1 ... 2] = CLASS(DIGIT),   ['0' ... '9'] = CLASS(DIGIT),   ['a' ... 'f'] = CLASS(HEX),
+    ['A' ... 'F'] = CLASS(HEX), ['.'] = CLASS(DOT | OTHER),     ['='] = CLASS(BREAK),
+    [','] = CLASS(BREAK),       [';'] = CLASS(BREAK),           ['('] = CLASS(BREAK),
+    [')'] = CLASS(BREAK),       ['['] = CLASS(BREAK),           [']'] = CLASS(BREAK),
+    ['{'] = CLASS(BREAK),       ['}'] = CLASS(BREAK),           ['<'] = CLASS(BREAK),
+    ['>'] = CLASS(BREAK),       ['"'] = CLASS(BREAK),           ['\''] = CLASS(BREAK),
     ['|'] = CLASS(BREAK),
 };
 
@@ -46,7 +46,8 @@ static bool is_variable(struct span part, unsigned seen)
         return true;
     if (part.len == 3)
         return part.at[0] <= 'W' && is_day_or_month(part.at);
-    return (part.len > 1 && part.at[0] == '/') || (seen == HEX && part.len >= 8) || (seen & DOT && is_dotted_name(part));
+    return (part.len > 1 && part.at[0] == '/') || (seen == HEX && part.len >= 8) ||
+           (seen & DOT && is_dotted_name(part));
 }
 
 static void add_text(struct shape *shape, const char *text, size_t len)
@@ -67,7 +68,8 @@ static void add_field(struct shape *shape, struct span part)
         leader++;
     leader = leader >= name + 2 ? leader : name + (name < part.len && part.at[name] == ':');
     name = name >= 3 && leader > name && leader < part.len ? leader : 0;
-    while (name + stops + 1 < part.len && (part.at[part.len - 1 - stops] == '.' || part.at[part.len - 1 - stops] == ':'))
+    while (name + stops + 1 < part.len &&
+           (part.at[part.len - 1 - stops] == '.' || part.at[part.len - 1 - stops] == ':'))
         stops++;
     add_text(shape, part.at, name);
     if (shape->fields < MAX_FIELDS && shape->len < MAX_SHAPE_BYTES) {

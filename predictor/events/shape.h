@@ -11,8 +11,8 @@ enum { MAX_WORDS = 64, MAX_FIELDS = 24, MAX_SHAPE_BYTES = 1024 };
 struct shape {
     uint64_t hash;
     size_t len, fields;
-    struct span field[MAX_FIELDS]; /* the masked text, in the line */
-    uint16_t mask_at[MAX_FIELDS];  /* where in `text`; the fields of a list share one mask */
+    struct span field[MAX_FIELDS];   /* the masked text, in the line */
+    uint16_t mask_at[MAX_FIELDS];    /* where in `text`; the fields of a list share one mask */
     char text[MAX_SHAPE_BYTES + 32]; /* words, each followed by one space; the first is the tag and a colon */
 };
 

@@ -23,7 +23,7 @@ struct stream {
     uint32_t events;
     ARRAY(usec) last_lines; /* by node */
     double node_days;       /* that the lines so far cover */
-    struct names kinds; /* of failures */
+    struct names kinds;     /* of failures */
 };
 
 /* What one happening came to. */
@@ -32,7 +32,7 @@ struct step {
     bool marked; /* `mark` holds a mark that was given, or that the line made; its host is not set */
     struct mark mark;
     const struct rule *rule; /* if it is a line */
-    bool read; /* the line reached the vocabulary, and so has a meaning and a beat */
+    bool read;               /* the line reached the vocabulary, and so has a meaning and a beat */
     struct meaning meaning;
     struct beat beat;
     bool notable; /* it is an event, which has entered the node's window */

@@ -53,7 +53,8 @@ static int by_time(const void *left, const void *right)
     const struct entry *a = left, *b = right;
     if (a->happening.time != b->happening.time)
         return ORDER(a->happening.time, b->happening.time);
-    return a->happening.kind != b->happening.kind ? ORDER(a->happening.kind, b->happening.kind) : ORDER(a->order, b->order);
+    return a->happening.kind != b->happening.kind ? ORDER(a->happening.kind, b->happening.kind)
+                                                  : ORDER(a->order, b->order);
 }
 
 struct timeline *timeline_open(struct store *store, usec since, usec until, struct error *err)
@@ -61,7 +62,8 @@ struct timeline *timeline_open(struct store *store, usec since, usec until, stru
     AUTO(timeline) struct timeline *timeline = NEW(struct timeline, 1);
     timeline->nodes = store_nodes(store);
     timeline->line_used = true;
-    if (!store_read_health(store, until, &timeline->records, err) || !(timeline->cursor = cursor_open(store, since, until, err)))
+    if (!store_read_health(store, until, &timeline->records, err) ||
+        !(timeline->cursor = cursor_open(store, since, until, err)))
         return NULL;
     EACH (mark, timeline->records.marks)
         if (mark->time < since || mark->kind > MARK_SHUTDOWN)
@@ -73,7 +75,8 @@ struct timeline *timeline_open(struct store *store, usec since, usec until, stru
                 (struct happening){HAPPENING_OUTAGE_END, MAX(outage->end, outage->start + 1), .outage = outage});
     }
     EACH (job, timeline->records.jobs)
-        PUSH(timeline->entries, (struct entry){{HAPPENING_JOB_LOST, job->end, NONE, .nodes = &timeline->job_nodes}, job,
+        PUSH(timeline->entries, (struct entry){{HAPPENING_JOB_LOST, job->end, NONE, .nodes = &timeline->job_nodes},
+                                               job,
                                                timeline->entries.len});
     SORT(timeline->entries, by_time);
     return TAKE(timeline);

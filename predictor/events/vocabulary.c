@@ -8,7 +8,10 @@ struct vocabulary *vocabulary_new(void)
                                                     "(Slurm finds the node down)"};
     struct vocabulary *vocabulary = NEW(struct vocabulary, 1);
     for (uint32_t token = 0; token < FIXED_TOKENS; token++)
-        PUSH(vocabulary->tokens, (struct token){.text = texts[token], .root = token, .other_code = token, .notable = true,
+        PUSH(vocabulary->tokens, (struct token){.text = texts[token],
+                                                .root = token,
+                                                .other_code = token,
+                                                .notable = true,
                                                 .failure = token == TOKEN_DOWN});
     return vocabulary;
 }
@@ -89,7 +92,8 @@ struct meaning meaning_of_token(uint32_t token)
 }
 
 /* Of several codes in one line, the rarest says the most. */
-static uint32_t read_codes(const struct vocabulary *vocabulary, const struct known_shape *known, const struct shape *shape)
+static uint32_t read_codes(const struct vocabulary *vocabulary, const struct known_shape *known,
+                           const struct shape *shape)
 {
     const struct token *tokens = vocabulary->tokens.at;
     uint32_t root = tokens[known->token].root, rarest = known->token;
@@ -124,7 +128,8 @@ struct meaning vocabulary_read(const struct vocabulary *vocabulary, const struct
             meaning.level = value < measure->low ? LEVEL_LOW : LEVEL_HIGH;
         } else if (i == 0 && meaning.token == meaning.kind) {
             const float *deciles = measure->deciles;
-            meaning.level = (uint8_t)(LEVEL_LOW + 1 + (value > deciles[0]) + (value > deciles[1]) + (value > deciles[2]));
+            meaning.level =
+                (uint8_t)(LEVEL_LOW + 1 + (value > deciles[0]) + (value > deciles[1]) + (value > deciles[2]));
         }
     }
     return meaning;

@@ -40,7 +40,9 @@ void window_add(window *events, const struct event *event, size_t room, const st
     /* Events with one stamp go in order of token, so that the order in which they arrived does not matter. */
     PUSH(*events, *event);
     struct event *at = &LAST(*events);
-    for (; at > events->at && (at[-1].time > event->time || (at[-1].time == event->time && at[-1].token > event->token)); at--)
+    for (;
+         at > events->at && (at[-1].time > event->time || (at[-1].time == event->time && at[-1].token > event->token));
+         at--)
         at[0] = at[-1];
     *at = *event;
 }

@@ -175,7 +175,7 @@ static void take_row(struct reader *reader, struct span row)
         reader->tally->read++;
     else
         specimens_add(result == ROW_SKIPPED ? &reader->tally->skipped : &reader->tally->unreadable, reader->row_number,
-                     blank ? "it is blank" : why, row);
+                      blank ? "it is blank" : why, row);
 }
 
 static void drop_row(struct reader *reader, const char *why)
@@ -240,8 +240,7 @@ static void reader_clear(struct reader *reader)
 }
 DEFINE_AUTO_VALUE(reader, struct reader, reader_clear)
 
-bool dump_read(const struct dump_kind *kind, struct input *input, void *context, struct tally *tally,
-               struct error *err)
+bool dump_read(const struct dump_kind *kind, struct input *input, void *context, struct tally *tally, struct error *err)
 {
     AUTO(reader) struct reader reader = {.kind = kind, .context = context, .tally = tally};
     reader.splitter = (struct splitter){.limit = MAX_ROW_BYTES, .take = take_line, .context = &reader};

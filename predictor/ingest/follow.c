@@ -39,7 +39,7 @@ struct follow {
     struct follow_status status;
     struct error scan_problem;
     ARRAY(struct strand *) strands;
-    struct strand *current; /* being parsed */
+    struct strand *current;   /* being parsed */
     ARRAY(struct file) files; /* oldest first */
     usec horizon;             /* rotated files from before this have been read, or are history */
     usec scanned, scan_interval;
@@ -83,14 +83,17 @@ static struct strand *add_strand(struct follow *follow, const struct position *p
 static struct strand *new_strand(struct follow *follow, uint64_t head, usec now)
 {
     struct position position = {.log = follow->status.name, .head = head, .saved = now, .cursor = ""};
-    return follow->hooks.enrol(follow->hooks.context, &position, &follow->status.problem) ? add_strand(follow, &position) : NULL;
+    return follow->hooks.enrol(follow->hooks.context, &position, &follow->status.problem)
+               ? add_strand(follow, &position)
+               : NULL;
 }
 
-struct follow *follow_new(const struct config_source *source, const struct position *saved, size_t count, struct follow_hooks hooks,
-                          struct error *err)
+struct follow *follow_new(const struct config_source *source, const struct position *saved, size_t count,
+                          struct follow_hooks hooks, struct error *err)
 {
     AUTO(follow) struct follow *follow = NEW(struct follow, 1);
-    *follow = (struct follow){source, hooks, {NULL, source->node, source_trust(source), 0, take_line, follow}, {source_name(source)}};
+    *follow = (struct follow){
+        source, hooks, {NULL, source->node, source_trust(source), 0, take_line, follow}, {source_name(source)}};
     if (source->pattern && !(follow->reading.pattern = reading_pattern(source->pattern, source->node, err)))
         return FAIL_NULL(err, "Log=%s: %s", source->log, err->text);
     follow->horizon = count ? FOREVER : clock_now() - FIRST_LOOK_BACK;
@@ -162,7 +165,8 @@ static void list_file(struct follow *follow, const char *path, struct map *known
             return;
         }
         map_put(known, identity, (uint32_t)follow->files.len);
-        PUSH(follow->files, (struct file){.identity = identity, .fd = fd, .modified = status.st_mtime * SECOND, .finished = -1});
+        PUSH(follow->files,
+             (struct file){.identity = identity, .fd = fd, .modified = status.st_mtime * SECOND, .finished = -1});
     }
     struct file *file = &follow->files.at[map_get(known, identity)];
     free(file->path);
@@ -197,7 +201,8 @@ static void scan(struct follow *follow, usec now)
                 list_file(follow, matches.gl_pathv[m], &known, now);
         globfree(&matches);
     }
-    FILTER(file, follow->files, file->listed == now || MAX(file->listed, file->modified) > now - LINGER || close_file(file));
+    FILTER(file, follow->files,
+           file->listed == now || MAX(file->listed, file->modified) > now - LINGER || close_file(file));
     SORT(follow->files, oldest_first);
     if (!follow->files.len && !follow->scan_problem.text[0])
         error_set(&follow->scan_problem, "there is no file at %s that can be read", log);
@@ -220,13 +225,15 @@ static struct strand *find_strand(struct follow *follow, const struct file *file
     return new_strand(follow, head, now);
 }
 
-static size_t parse(struct follow *follow, const struct file *file, struct span text, size_t before, bool final, usec now)
+static size_t parse(struct follow *follow, const struct file *file, struct span text, size_t before, bool final,
+                    usec now)
 {
     struct strand *strand = follow->current = file->strand;
     size_t lines = follow->status.lines;
     usec written = now - file->modified < 2 * SECOND ? now : file->modified;
     strand_prepare(strand, &follow->reading, file->path, written, now);
-    size_t used = strand_feed(strand, (struct span){text.at, before}, (struct span){text.at + before, text.len - before}, final);
+    size_t used =
+        strand_feed(strand, (struct span){text.at, before}, (struct span){text.at + before, text.len - before}, final);
     follow->status.unreadable += strand->tally.unreadable.count;
     follow->status.unreadable_run += strand->tally.unreadable.count;
     strand->tally.unreadable.count = 0;
@@ -269,7 +276,8 @@ static bool read_plain(struct follow *follow, struct file *file, usec now)
     if (got <= before || (offset && hash_bytes(follow->chunk.at, (size_t)before, 0) != file->strand->position.tail))
         return false;
     bool final = file->rotated && got < CHUNK_BYTES && file->modified < now - LINGER;
-    return parse(follow, file, (struct span){follow->chunk.at, (size_t)got}, (size_t)before, final, now) && got == CHUNK_BYTES;
+    return parse(follow, file, (struct span){follow->chunk.at, (size_t)got}, (size_t)before, final, now) &&
+           got == CHUNK_BYTES;
 }
 
 /* Finds out what the file holds now, which may not be what it held before. */
@@ -322,7 +330,8 @@ static bool poll_journal(struct follow *follow, usec now, size_t bytes)
     struct strand *strand = follow->current = follow->strands.len ? LAST(follow->strands) : new_strand(follow, 0, now);
     const char *cursor = strand && *strand->position.cursor ? strand->position.cursor : NULL;
     if (strand && !follow->journal)
-        follow->journal = journal_open_live(follow->source->journal, cursor, now - FIRST_LOOK_BACK, &follow->status.problem);
+        follow->journal =
+            journal_open_live(follow->source->journal, cursor, now - FIRST_LOOK_BACK, &follow->status.problem);
     if (!strand || !follow->journal)
         return false;
     size_t count, most = bytes / JOURNAL_ENTRY_BYTES + 1;
@@ -350,8 +359,8 @@ bool follow_poll(struct follow *follow, usec now, size_t bytes)
         return poll_journal(follow, now, bytes);
     if (llabs(now - follow->scanned) >= follow->scan_interval)
         scan(follow, now);
-    /* Each file gets a turn, so that a flood in one does not keep the others waiting. But what has been rotated is older
-     * than the rest, and goes first. */
+    /* Each file gets a turn, so that a flood in one does not keep the others waiting. But what has been rotated is
+     * older than the rest, and goes first. */
     size_t share = MAX(bytes / MAX(follow->files.len, 1), 1);
     EACH (file, follow->files) {
         more |= poll_file(follow, file, now, &(size_t){file->rotated ? bytes : share});

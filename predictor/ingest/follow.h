@@ -25,8 +25,8 @@ struct follow_status {
 };
 
 /* `source` must outlive it. `saved` are its positions from before. */
-struct follow *follow_new(const struct config_source *source, const struct position *saved, size_t count, struct follow_hooks hooks,
-                          struct error *err);
+struct follow *follow_new(const struct config_source *source, const struct position *saved, size_t count,
+                          struct follow_hooks hooks, struct error *err);
 void follow_free(struct follow *follow);
 DEFINE_AUTO(follow, struct follow *, follow_free)
 

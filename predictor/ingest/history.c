@@ -47,14 +47,22 @@ static bool read_state(const char *text, enum job_state *state)
         const char *name, *code;
         enum job_state state;
     } states[] = {
-        {"COMPLETED", "CD", JOB_STATE_COMPLETED},   {"FAILED", "F", JOB_STATE_FAILED},
-        {"TIMEOUT", "TO", JOB_STATE_TIMEOUT},       {"DEADLINE", "DL", JOB_STATE_TIMEOUT},
-        {"NODE_FAIL", "NF", JOB_STATE_NODE_FAIL},   {"BOOT_FAIL", "BF", JOB_STATE_NODE_FAIL},
-        {"OUT_OF_MEMORY", "OOM", JOB_STATE_OUT_OF_MEMORY}, {"OUT_OF_ME", "OOM", JOB_STATE_OUT_OF_MEMORY},
-        {"CANCELLED", "CA", JOB_STATE_CANCELLED},   {"REVOKED", "RV", JOB_STATE_CANCELLED},
-        {"PREEMPTED", "PR", JOB_STATE_INTERRUPTED}, {"REQUEUED", "RQ", JOB_STATE_INTERRUPTED},
-        {"RESIZING", "RS", JOB_STATE_INTERRUPTED},  {"PENDING", "PD", JOB_STATE_INTERRUPTED},
-        {"RUNNING", "R", JOB_STATE_RUNNING},        {"SUSPENDED", "S", JOB_STATE_RUNNING},
+        {"COMPLETED", "CD", JOB_STATE_COMPLETED},
+        {"FAILED", "F", JOB_STATE_FAILED},
+        {"TIMEOUT", "TO", JOB_STATE_TIMEOUT},
+        {"DEADLINE", "DL", JOB_STATE_TIMEOUT},
+        {"NODE_FAIL", "NF", JOB_STATE_NODE_FAIL},
+        {"BOOT_FAIL", "BF", JOB_STATE_NODE_FAIL},
+        {"OUT_OF_MEMORY", "OOM", JOB_STATE_OUT_OF_MEMORY},
+        {"OUT_OF_ME", "OOM", JOB_STATE_OUT_OF_MEMORY},
+        {"CANCELLED", "CA", JOB_STATE_CANCELLED},
+        {"REVOKED", "RV", JOB_STATE_CANCELLED},
+        {"PREEMPTED", "PR", JOB_STATE_INTERRUPTED},
+        {"REQUEUED", "RQ", JOB_STATE_INTERRUPTED},
+        {"RESIZING", "RS", JOB_STATE_INTERRUPTED},
+        {"PENDING", "PD", JOB_STATE_INTERRUPTED},
+        {"RUNNING", "R", JOB_STATE_RUNNING},
+        {"SUSPENDED", "S", JOB_STATE_RUNNING},
         {"COMPLETING", "CG", JOB_STATE_RUNNING},
     };
     struct span word = {text, strcspn(text, " +")}; /* "CANCELLED by 0", or cut short as "CANCELLED+" */
@@ -66,8 +74,27 @@ static bool read_state(const char *text, enum job_state *state)
     return false;
 }
 
-enum { ID, RAW_ID, NAME, USER, ACCOUNT, PARTITION, QOS, SUBMIT, START, END, LIMIT, NODE_COUNT, CPUS, MEMORY, NODES, STATE,
-       ARRAY_ID, TASK_ID, JOB_COLUMNS };
+enum {
+    ID,
+    RAW_ID,
+    NAME,
+    USER,
+    ACCOUNT,
+    PARTITION,
+    QOS,
+    SUBMIT,
+    START,
+    END,
+    LIMIT,
+    NODE_COUNT,
+    CPUS,
+    MEMORY,
+    NODES,
+    STATE,
+    ARRAY_ID,
+    TASK_ID,
+    JOB_COLUMNS
+};
 static const struct dump_column job_columns[JOB_COLUMNS] = {
     [ID] = {"JobID JobIDRaw", .needed = true},
     [RAW_ID] = {"JobIDRaw JobID"},
@@ -116,7 +143,8 @@ static enum row_result take_job(void *argument, const char *const *field, const 
                       .node_count = whole(read_scaled(field[NODE_COUNT], 0)),
                       .cpus = whole(read_scaled(field[CPUS], 0)),
                       .memory_mb = whole(ldexp(read_scaled(field[MEMORY], 2), -20))};
-    if (!read_time(context, field[SUBMIT], 0, &job.submit) || !read_time(context, field[START], job.submit, &job.start) ||
+    if (!read_time(context, field[SUBMIT], 0, &job.submit) ||
+        !read_time(context, field[START], job.submit, &job.start) ||
         !read_time(context, field[END], job.start, &job.end))
         return refuse(ROW_UNREADABLE, why, bad_time);
     if (!job.start)
@@ -168,8 +196,7 @@ static enum row_result take_outage(void *argument, const char *const *field, con
     return ROW_READ;
 }
 
-bool history_read_outages(struct input *input, const struct history_sink *sink, struct tally *tally,
-                          struct error *err)
+bool history_read_outages(struct input *input, const struct history_sink *sink, struct tally *tally, struct error *err)
 {
     static const struct dump_kind kind = {
         outage_columns, OUTAGE_COLUMNS,

@@ -6,5 +6,4 @@
 #include "ingest/tally.h"
 
 bool history_read_jobs(struct input *input, const struct history_sink *sink, struct tally *tally, struct error *err);
-bool history_read_outages(struct input *input, const struct history_sink *sink, struct tally *tally,
-                          struct error *err);
+bool history_read_outages(struct input *input, const struct history_sink *sink, struct tally *tally, struct error *err);

@@ -63,7 +63,8 @@ char *input_spool(struct input *input, struct error *err)
     struct span bytes;
     bool ok = spool;
     while (ok && (ok = input_read(input, &bytes, err)) && bytes.len)
-        ok = (fwrite(bytes.at, 1, bytes.len, spool) == bytes.len && fflush(spool) == 0) || FAIL(err, "cannot write %s: %m", path);
+        ok = (fwrite(bytes.at, 1, bytes.len, spool) == bytes.len && fflush(spool) == 0) ||
+             FAIL(err, "cannot write %s: %m", path);
     if (ok)
         return path;
     unlink(path);

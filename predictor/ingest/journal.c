@@ -7,9 +7,16 @@
 enum { FIRST_USER_UID = 1000 };
 
 enum field { MESSAGE, HOST, IDENTIFIER, COMMAND, PID, CLAIMED_PID, UID, TRANSPORT, SENT, RECEIVED, FIELDS };
-static const char *const field_names[FIELDS] = {"MESSAGE",    "_HOSTNAME", "SYSLOG_IDENTIFIER", "_COMM",
-                                                "_PID",       "SYSLOG_PID", "_UID",             "_TRANSPORT",
-                                                "_SOURCE_REALTIME_TIMESTAMP", "__REALTIME_TIMESTAMP"};
+static const char *const field_names[FIELDS] = {"MESSAGE",
+                                                "_HOSTNAME",
+                                                "SYSLOG_IDENTIFIER",
+                                                "_COMM",
+                                                "_PID",
+                                                "SYSLOG_PID",
+                                                "_UID",
+                                                "_TRANSPORT",
+                                                "_SOURCE_REALTIME_TIMESTAMP",
+                                                "__REALTIME_TIMESTAMP"};
 
 struct journal {
     sd_journal *handle;
@@ -26,7 +33,8 @@ static int64_t first_number(const buffer *values, enum field first, enum field s
     return span_number(&a, 1, 18, &number) || span_number(&b, 1, 18, &number) ? number : -1;
 }
 
-/* Chooses among the fields, and widens tabs, as journalctl's short forms do, so that every form gives the same records. */
+/* Chooses among the fields, and widens tabs, as journalctl's short forms do, so that every form gives the same records.
+ */
 static bool take_entry(const buffer *values, struct parser *parser)
 {
     int64_t pid = first_number(values, PID, CLAIMED_PID), uid = first_number(values, UID, UID);
@@ -99,7 +107,9 @@ struct journal *journal_open_file(struct input *input, struct error *err)
 {
     AUTO(journal) struct journal *journal = journal_new(input_name(input));
     journal->copy = input_spool(input, err);
-    bool ok = journal->copy && succeeded(journal, sd_journal_open_files(&journal->handle, (const char *[]){journal->copy, NULL}, 0), err);
+    bool ok =
+        journal->copy &&
+        succeeded(journal, sd_journal_open_files(&journal->handle, (const char *[]){journal->copy, NULL}, 0), err);
     return ok ? TAKE(journal) : NULL;
 }
 

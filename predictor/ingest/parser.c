@@ -147,14 +147,14 @@ void parser_take(struct parser *parser, struct header *header)
     }
     if (!line->host.len || line->host.len > MAX_NAME_BYTES) {
         specimens_add(&parser->tally->unreadable, parser->splitter.number,
-                     "neither it nor the file's name gives a node; name one with --node", span_trim(line->message));
+                      "neither it nor the file's name gives a node; name one with --node", span_trim(line->message));
         return;
     }
     if (line->time < parser->earliest || line->time > parser->latest) {
         usec instead = parser->instead ? parser->instead : parser->last_time;
         if (!instead) {
             specimens_add(&parser->tally->unreadable, parser->splitter.number,
-                         "its time is in the future or before 1980", span_trim(line->message));
+                          "its time is in the future or before 1980", span_trim(line->message));
             return;
         }
         line->time = instead;

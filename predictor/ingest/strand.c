@@ -22,7 +22,8 @@ bool strand_continues_in(const struct strand *strand, int fd)
 {
     char tail[TAIL_BYTES];
     int64_t offset = strand->position.offset, len = MIN(offset, TAIL_BYTES);
-    return !offset || (pread(fd, tail, (size_t)len, offset - len) == len && hash_bytes(tail, (size_t)len, 0) == strand->position.tail);
+    return !offset || (pread(fd, tail, (size_t)len, offset - len) == len &&
+                       hash_bytes(tail, (size_t)len, 0) == strand->position.tail);
 }
 
 void strand_prepare(struct strand *strand, const struct reading *reading, const char *path, usec written, usec now)

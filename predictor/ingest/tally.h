@@ -18,8 +18,8 @@ struct specimens {
 
 struct tally {
     size_t read;
-    size_t cut;                 /* read, but only up to the length limit */
-    size_t restamped;           /* read, but with an impossible time replaced */
+    size_t cut;                  /* read, but only up to the length limit */
+    size_t restamped;            /* read, but with an impossible time replaced */
     struct specimens skipped;    /* holding no event: blank lines, banners, job steps */
     struct specimens unreadable; /* in no known form */
 };

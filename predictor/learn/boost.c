@@ -56,12 +56,18 @@ static bool set_parameters(BoosterHandle booster, const struct growing *g, doubl
     const struct {
         const char *name;
         double value;
-    } numbers[] = {{"verbosity", 0},         {"nthread", g->threads},
-                   {"seed", (double)(g->seed % INT32_MAX)}, {"num_class", g->classes > 2 ? g->classes : 0},
-                   {"base_score", prior},    {"max_depth", g->depth},
-                   {"eta", g->rate},         {"num_parallel_tree", MAX(g->forest, 1)},
-                   {"subsample", g->row_share}, {g->forest ? "colsample_bynode" : "colsample_bytree", g->feature_share},
-                   {"min_child_weight", g->least_weight}, {"lambda", g->shrinkage},
+    } numbers[] = {{"verbosity", 0},
+                   {"nthread", g->threads},
+                   {"seed", (double)(g->seed % INT32_MAX)},
+                   {"num_class", g->classes > 2 ? g->classes : 0},
+                   {"base_score", prior},
+                   {"max_depth", g->depth},
+                   {"eta", g->rate},
+                   {"num_parallel_tree", MAX(g->forest, 1)},
+                   {"subsample", g->row_share},
+                   {g->forest ? "colsample_bynode" : "colsample_bytree", g->feature_share},
+                   {"min_child_weight", g->least_weight},
+                   {"lambda", g->shrinkage},
                    {"max_bin", 64}};
     bool ok = XGBoosterSetParam(booster, "objective", g->classes > 2 ? "multi:softprob" : "binary:logistic") == 0 &&
               XGBoosterSetParam(booster, "tree_method", "hist") == 0;
@@ -105,8 +111,9 @@ static void add_tree(struct trees *trees, const json_t *tree, double *gains)
             continue;
         double left = attribute(tree, "sum_hessian", order.at[node->left - root]);
         double right = attribute(tree, "sum_hessian", order.at[node->left - root + 1]);
-        node->value = (float)((left * trees->nodes.at[node->left].value + right * trees->nodes.at[node->left + 1].value) /
-                              fmax(left + right, 1e-30));
+        node->value =
+            (float)((left * trees->nodes.at[node->left].value + right * trees->nodes.at[node->left + 1].value) /
+                    fmax(left + right, 1e-30));
     }
 }
 
@@ -118,7 +125,8 @@ static bool copy_trees(BoosterHandle booster, struct trees *trees, double *gains
         return false;
     AUTO(json) json_t *saved = json_loadb(text, len, 0, NULL);
     json_t *list, *outputs, *tree;
-    if (json_unpack(saved, "{s:{s:{s:{s:o, s:o}}}}", "learner", "gradient_booster", "model", "trees", &list, "tree_info", &outputs))
+    if (json_unpack(saved, "{s:{s:{s:{s:o, s:o}}}}", "learner", "gradient_booster", "model", "trees", &list,
+                    "tree_info", &outputs))
         return false;
     size_t i;
     json_array_foreach (list, i, tree) {
@@ -128,7 +136,8 @@ static bool copy_trees(BoosterHandle booster, struct trees *trees, double *gains
     return true;
 }
 
-bool boost(const struct table *table, const struct growing *growing, struct trees *trees, double *gains, struct error *err)
+bool boost(const struct table *table, const struct growing *growing, struct trees *trees, double *gains,
+           struct error *err)
 {
     double positive = 0.5, total = 1;
     for (size_t i = 0; i < table->labels.len; i++) {

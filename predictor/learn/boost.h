@@ -25,4 +25,5 @@ struct growing {
 };
 
 /* If `gains` is not NULL, adds to gains[features] how much each feature's splits lowered the loss. */
-bool boost(const struct table *table, const struct growing *growing, struct trees *trees, double *gains, struct error *err);
+bool boost(const struct table *table, const struct growing *growing, struct trees *trees, double *gains,
+           struct error *err);

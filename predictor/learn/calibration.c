@@ -23,7 +23,8 @@ void calibration_fit(struct calibration *calibration, scored_list *cases)
              i++)
             pool = (struct pool){pool.cases + 1, pool.scores + cases->at[i].score, pool.truths + cases->at[i].truth};
         for (; pools.len && LAST(pools).truths * pool.cases >= pool.truths * LAST(pools).cases; pools.len--)
-            pool = (struct pool){pool.cases + LAST(pools).cases, pool.scores + LAST(pools).scores, pool.truths + LAST(pools).truths};
+            pool = (struct pool){pool.cases + LAST(pools).cases, pool.scores + LAST(pools).scores,
+                                 pool.truths + LAST(pools).truths};
         PUSH(pools, pool);
     }
     EACH (pool, pools) {
@@ -74,7 +75,8 @@ struct scaling scaling_fit(const scored_list *cases)
     const double slope_prior = 200, shift_prior = 20;
     double slope = 1, shift = 0;
     for (int round = 0; round < 30; round++) {
-        double g_slope = slope_prior * (slope - 1), g_shift = shift_prior * shift, h_slope = slope_prior, h_both = 0, h_shift = shift_prior;
+        double g_slope = slope_prior * (slope - 1), g_shift = shift_prior * shift, h_slope = slope_prior, h_both = 0,
+               h_shift = shift_prior;
         EACH (one, *cases) {
             double p = sigmoid(slope * one->score + shift), curve = p * (1 - p);
             g_slope += (p - one->truth) * one->score;
@@ -84,7 +86,8 @@ struct scaling scaling_fit(const scored_list *cases)
             h_shift += curve;
         }
         double determinant = h_slope * h_shift - h_both * h_both;
-        double d_slope = (h_shift * g_slope - h_both * g_shift) / determinant, d_shift = (h_slope * g_shift - h_both * g_slope) / determinant;
+        double d_slope = (h_shift * g_slope - h_both * g_shift) / determinant,
+               d_shift = (h_slope * g_shift - h_both * g_slope) / determinant;
         double damping = 1 / fmax(1, 2 * fmax(fabs(d_slope), fabs(d_shift)));
         slope = fmax(slope - damping * d_slope, 0.2);
         shift -= damping * d_shift;

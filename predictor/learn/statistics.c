@@ -15,7 +15,7 @@ struct estimate estimate_share(size_t part, size_t whole)
 
 static double byar(double count, double z)
 {
-    return count ? count * pow(1 - 1 / (9 * count) + z / (3 * sqrt(count)), 3) : 0;
+    return count > 0 ? count * pow(1 - 1 / (9 * count) + z / (3 * sqrt(count)), 3) : 0;
 }
 
 struct estimate estimate_rate(size_t count, double exposure)
@@ -47,7 +47,8 @@ struct estimate estimate_median(float_list *values)
         return (struct estimate){0};
     SORT(*values, floats_ascending);
     size_t below = (size_t)fmax(((double)n - Z95 * sqrt((double)n)) / 2, 0);
-    return (struct estimate){(values->at[(n - 1) / 2] + values->at[n / 2]) / 2, values->at[below], values->at[n - 1 - below]};
+    return (struct estimate){(values->at[(n - 1) / 2] + values->at[n / 2]) / 2, values->at[below],
+                             values->at[n - 1 - below]};
 }
 
 double confusion_precision(const struct confusion *c, bool class)
@@ -70,10 +71,13 @@ struct weighted_scores confusion_weighted(const struct confusion *by_class, size
 {
     struct weighted_scores sum = {0};
     for (const struct confusion *c = by_class; c < by_class + classes; c++) {
-        double cases = c->counts[1][0] + c->counts[1][1], precision = confusion_precision(c, true), recall = confusion_recall(c, true);
-        sum = (struct weighted_scores){sum.precision + cases * precision, sum.recall + cases * recall, sum.f1 + cases * f1_score(precision, recall), sum.cases + cases};
+        double cases = c->counts[1][0] + c->counts[1][1], precision = confusion_precision(c, true),
+               recall = confusion_recall(c, true);
+        sum = (struct weighted_scores){sum.precision + cases * precision, sum.recall + cases * recall,
+                                       sum.f1 + cases * f1_score(precision, recall), sum.cases + cases};
     }
-    return (struct weighted_scores){ratio(sum.precision, sum.cases), ratio(sum.recall, sum.cases), ratio(sum.f1, sum.cases), sum.cases};
+    return (struct weighted_scores){ratio(sum.precision, sum.cases), ratio(sum.recall, sum.cases),
+                                    ratio(sum.f1, sum.cases), sum.cases};
 }
 
 static int lowest_first(const void *a, const void *b)
@@ -98,5 +102,5 @@ double scored_auc(scored_list *cases)
         below += tied[0];
         positives += tied[1];
     }
-    return below && positives ? area / (below * positives) : NAN;
+    return below > 0 && positives > 0 ? area / (below * positives) : NAN;
 }

@@ -29,10 +29,10 @@ static inline double f1_score(double precision, double recall)
 struct estimate {
     double value, low, high;
 };
-struct estimate estimate_share(size_t part, size_t whole);     /* Wilson's */
-struct estimate estimate_rate(size_t count, double exposure);  /* Poisson, by Byar's approximation */
-struct estimate estimate_sum(const float_list *terms);         /* of independent terms, by a seeded bootstrap */
-struct estimate estimate_median(float_list *values);           /* sorts them */
+struct estimate estimate_share(size_t part, size_t whole);    /* Wilson's */
+struct estimate estimate_rate(size_t count, double exposure); /* Poisson, by Byar's approximation */
+struct estimate estimate_sum(const float_list *terms);        /* of independent terms, by a seeded bootstrap */
+struct estimate estimate_median(float_list *values);          /* sorts them */
 
 /* counts[truth][guess] */
 struct confusion {

@@ -43,8 +43,10 @@ static void make_distribution(float *values, size_t count, float prior)
         values[i] /= sum;
 }
 
-/* Shares each word of a document out among the topics. Updates `shares`, and adds to found[count, words] if not NULL. */
-static void assign_words(const float *topics, size_t count, const float *counts, size_t words, float *shares, float *found)
+/* Shares each word of a document out among the topics. Updates `shares`, and adds to found[count, words] if not NULL.
+ */
+static void assign_words(const float *topics, size_t count, const float *counts, size_t words, float *shares,
+                         float *found)
 {
     AUTO(free) float *totals = NEW(float, count);
     for (size_t word = 0; word < words; word++) {
@@ -74,7 +76,7 @@ void lda_fit(struct corpus corpus, size_t count, uint64_t seed, float *topics)
 {
     struct random random = {seed};
     size_t words = corpus.words;
-    AUTO(free) float *shares = NEW(float, corpus.documents * count), *found = NEW(float, count * words);
+    AUTO(free) float *shares = NEW(float, corpus.documents *count), *found = NEW(float, count *words);
     for (size_t i = 0; i < count * words; i++)
         found[i] = 1 + (float)random_unit(&random);
     for (size_t d = 0; d < corpus.documents; d++)

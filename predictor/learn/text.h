@@ -21,4 +21,5 @@ void lda_apply(const float *topics, size_t count, const float *counts, size_t wo
 
 /* Infomap over the undirected graph weights[words, words]. Sets cluster[words], and *count. Not thread-safe. Without
  * igraph, *count is 0. */
-bool infomap_fit(const float *weights, size_t words, uint64_t seed, uint32_t *cluster, size_t *count, struct error *err);
+bool infomap_fit(const float *weights, size_t words, uint64_t seed, uint32_t *cluster, size_t *count,
+                 struct error *err);

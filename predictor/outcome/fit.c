@@ -91,7 +91,9 @@ static void choose_shapes(const case_list *cases, usec until, id_list *chosen)
         for (size_t state = 0; state < OUTCOMES; state++)
             seen += shape->cases[state];
         for (size_t state = 0; state < OUTCOMES && seen >= LEAST_OF_A_KIND; state++)
-            shape->evidence += shape->cases[state] ? 2 * shape->cases[state] * log(shape->cases[state] * total / (seen * totals[state])) : 0;
+            shape->evidence += shape->cases[state] > 0
+                                   ? 2 * shape->cases[state] * log(shape->cases[state] * total / (seen * totals[state]))
+                                   : 0;
     }
     SORT(shapes, strongest_first);
     for (size_t i = 0; i < MIN(shapes.len, MAX_JOB_SHAPES) && shapes.at[i].evidence > 20; i++)
@@ -121,7 +123,8 @@ static bool applies(const struct errand *errand, const struct case_history *one,
     return one->end < until && answer(errand->question, one->state) >= 0;
 }
 
-/* On the latest `most` cases that had ended by `until`. With too few of either answer, the trees give just their share. */
+/* On the latest `most` cases that had ended by `until`. With too few of either answer, the trees give just their share.
+ */
 static bool grow(const struct errand *errand, enum method method, usec until, size_t most, struct trees *trees)
 {
     const struct fitting *fitting = errand->fitting;
@@ -170,24 +173,28 @@ static void hold_contest(void *context, size_t method)
 {
     struct fitting *fitting = context;
     AUTO(free) scored_list scored = {0};
-    try_method(&(struct errand){fitting, AT_START, ASK_PROBLEM, &fitting->errors[method]}, (enum method)method, &scored);
+    try_method(&(struct errand){fitting, AT_START, ASK_PROBLEM, &fitting->errors[method]}, (enum method)method,
+               &scored);
     fitting->auc[method] = scored_auc(&scored);
 }
 
 static void fit_answerer(void *context, size_t task)
 {
     struct fitting *fitting = context;
-    struct errand errand = {fitting, (enum phase)(task % PHASES), (enum question)(task / PHASES), &fitting->errors[task]};
+    struct errand errand = {fitting, (enum phase)(task % PHASES), (enum question)(task / PHASES),
+                            &fitting->errors[task]};
     struct answerer *answerer = &fitting->forecaster->answerers[errand.phase][errand.question];
     enum method method = errand.question == ASK_PROBLEM ? fitting->winner : BOOSTED;
     AUTO(free) scored_list scored = {0};
     if (!try_method(&errand, method, &scored))
         return;
     answerer->scaling = scaling_fit(&scored);
-    grow(&errand, method, fitting->until, errand.phase == AT_START && errand.question == ASK_PROBLEM ? MOST_ROWS : MOST_ROWS / 3, &answerer->trees);
+    grow(&errand, method, fitting->until,
+         errand.phase == AT_START && errand.question == ASK_PROBLEM ? MOST_ROWS : MOST_ROWS / 3, &answerer->trees);
 }
 
-struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t seed, unsigned threads, struct error *err)
+struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t seed, unsigned threads,
+                                  struct error *err)
 {
     size_t jobs[2] = {0};
     usec last = 0;
@@ -197,8 +204,11 @@ struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t s
             last = MAX(last, one->end);
         }
     if (jobs[0] + jobs[1] < LEAST_JOBS || MIN(jobs[0], jobs[1]) < LEAST_OF_A_KIND)
-        return FAIL_NULL(err, "the store has %zu jobs that failed and %zu that did not, and training needs %d in all and %d of each; "
-                         "import more with --jobs or --from-slurm", jobs[1], jobs[0], LEAST_JOBS, LEAST_OF_A_KIND);
+        return FAIL_NULL(
+            err,
+            "the store has %zu jobs that failed and %zu that did not, and training needs %d in all and %d of each; "
+            "import more with --jobs or --from-slurm",
+            jobs[1], jobs[0], LEAST_JOBS, LEAST_OF_A_KIND);
     AUTO(forecaster) struct forecaster *forecaster = NEW(struct forecaster, 1);
     usec split = cases_quantile(cases, until, TRIAL_SHARE);
     AUTO(free) bool *held_out = cases_after(cases, split);
@@ -211,9 +221,10 @@ struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t s
     for (size_t i = 0; i < COUNT(fitting.errors); i++)
         if (fitting.errors[i].text[0])
             return FAIL_NULL(err, "%s", fitting.errors[i].text);
-    forecaster->report = json_pack("{s:o, s:o, s:o, s:o, s:o, s:s, s:o, s:o}", "jobs", json_count(jobs[0] + jobs[1]), "problems", json_count(jobs[1]),
-                                   "held_out_since", json_time(split), "until", json_time(last), "log_shapes", json_count(forecaster->shapes.len), "method",
-                                   method_names[fitting.winner], "auc", json_rounded(fitting.auc[fitting.winner]), "other_auc",
-                                   json_rounded(fitting.auc[!fitting.winner]));
+    forecaster->report =
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:s, s:o, s:o}", "jobs", json_count(jobs[0] + jobs[1]), "problems",
+                  json_count(jobs[1]), "held_out_since", json_time(split), "until", json_time(last), "log_shapes",
+                  json_count(forecaster->shapes.len), "method", method_names[fitting.winner], "auc",
+                  json_rounded(fitting.auc[fitting.winner]), "other_auc", json_rounded(fitting.auc[!fitting.winner]));
     return TAKE(forecaster);
 }

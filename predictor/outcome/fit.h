@@ -16,7 +16,8 @@ void cases_clear(case_list *cases);
 DEFINE_AUTO_VALUE(cases, case_list, cases_clear)
 
 /* Learns from the cases, in order of time, whose jobs had ended by `until`. */
-struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t seed, unsigned threads, struct error *err);
+struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t seed, unsigned threads,
+                                  struct error *err);
 
 /* When the job started that a share of those with an outcome started before. */
 usec cases_quantile(const case_list *cases, usec until, double share);

@@ -34,8 +34,10 @@ struct forecast forecaster_predict(const struct forecaster *forecaster, const st
     }
     float problem = yes[ASK_PROBLEM], own = problem * (1 - yes[ASK_NODE_FAIL]);
     return (struct forecast){problem,
-                             {[JOB_STATE_COMPLETED] = (1 - problem) * (1 - yes[ASK_TIMEOUT]), [JOB_STATE_TIMEOUT] = (1 - problem) * yes[ASK_TIMEOUT],
-                              [JOB_STATE_NODE_FAIL] = problem - own, [JOB_STATE_OUT_OF_MEMORY] = own * yes[ASK_OUT_OF_MEMORY],
+                             {[JOB_STATE_COMPLETED] = (1 - problem) * (1 - yes[ASK_TIMEOUT]),
+                              [JOB_STATE_TIMEOUT] = (1 - problem) * yes[ASK_TIMEOUT],
+                              [JOB_STATE_NODE_FAIL] = problem - own,
+                              [JOB_STATE_OUT_OF_MEMORY] = own * yes[ASK_OUT_OF_MEMORY],
                               [JOB_STATE_FAILED] = own * (1 - yes[ASK_OUT_OF_MEMORY])}};
 }
 
@@ -74,8 +76,8 @@ void forecast_add_json(const struct forecast *forecast, json_t *object)
         json_object_set_new(states, job_state_names[state], json_rounded(forecast->states[state]));
         likeliest = forecast->states[state] > forecast->states[likeliest] ? state : likeliest;
     }
-    json_object_update_new(object, json_pack("{s:o, s:o, s:s}", "problem", json_rounded(forecast->problem), "states", states, "likeliest",
-                                             job_state_names[likeliest]));
+    json_object_update_new(object, json_pack("{s:o, s:o, s:s}", "problem", json_rounded(forecast->problem), "states",
+                                             states, "likeliest", job_state_names[likeliest]));
 }
 
 void forecaster_pack(const struct forecaster *forecaster, buffer *out)
@@ -106,7 +108,8 @@ struct forecaster *forecaster_unpack(struct span file, struct error *err)
         answerer->scaling.shift = unpack_float(&in);
         in.damaged |= answerer->trees.outputs != 1 || answerer->trees.features != JOB_FEATURES + forecaster->shapes.len;
     }
-    return in.damaged || in.rest.len || forecaster->shapes.len > MAX_JOB_SHAPES ? FAIL_NULL(err, "it is damaged") : TAKE(forecaster);
+    return in.damaged || in.rest.len || forecaster->shapes.len > MAX_JOB_SHAPES ? FAIL_NULL(err, "it is damaged")
+                                                                                : TAKE(forecaster);
 }
 
 bool forecaster_load(const struct config *config, struct forecaster **forecaster, struct error *err)
@@ -115,7 +118,8 @@ bool forecaster_load(const struct config *config, struct forecaster **forecaster
     *forecaster = NULL;
     if (!shelf_read(config, JOB_MODEL_FILE, &file, err))
         return false;
-    return !file.at || (*forecaster = forecaster_unpack(buffer_span(&file), err)) || shelf_unusable(config, JOB_MODEL_FILE, err);
+    return !file.at || (*forecaster = forecaster_unpack(buffer_span(&file), err)) ||
+           shelf_unusable(config, JOB_MODEL_FILE, err);
 }
 
 void forecaster_free(struct forecaster *forecaster)

@@ -35,7 +35,8 @@ struct kinship habits_start(struct habits *habits, const struct job *job)
     const uint64_t keys[KINS] = {
         [KIN_USER] = user,
         [KIN_NAME] = with_stem(user, job->name),
-        [KIN_REQUEST] = hash_pair(with_text(with_text(user, job->partition), job->qos), hash_pair(hash_pair(size, job->memory_mb), (uint64_t)job->limit)),
+        [KIN_REQUEST] = hash_pair(with_text(with_text(user, job->partition), job->qos),
+                                  hash_pair(hash_pair(size, job->memory_mb), (uint64_t)job->limit)),
         [KIN_SIZE] = hash_pair(with_text(user, job->name), size),
         [KIN_BATCH] = hash_pair(user, (uint64_t)(job->submit / (10 * MINUTE))),
         [KIN_ACCOUNT] = with_text(0, job->account),
@@ -92,18 +93,34 @@ static float since(usec then, usec now)
     return then ? (float)in_units(now - then, SECOND) : NAN;
 }
 
-void habits_describe(const struct habits *habits, struct kinship kinship, const struct job *job, usec now, float *features)
+void habits_describe(const struct habits *habits, struct kinship kinship, const struct job *job, usec now,
+                     float *features)
 {
     for (enum kin kin = 0; kin < KINS; kin++, features += HABIT_FEATURES) {
         const struct habit *h = &habits->list.at[kinship.habit[kin]];
         float known = h->ended ? 0 : NAN;
         /* That the others are still running says that they have not failed early. */
-        float others_age = h->running > 1 ? (float)(in_units(now, SECOND) - (h->starts - in_units(job->start, SECOND)) / (h->running - 1)) : NAN;
-        const float values[HABIT_FEATURES] = {known + (float)(h->streak > 0), (float)MIN(h->ended, MOST_COUNTED), known + (float)h->streak,
-                                              known + h->problems[0], known + h->problems[1], known + h->problems[2], known + h->problems[3],
-                                              known + h->timeouts, h->cancellations, h->log_elapsed[0], h->log_elapsed[1],
-                                              known + h->mean_log_elapsed, since(h->last_end, now), since(h->last_problem, now),
-                                              since(h->start_before, now), (float)h->running, others_age};
+        float others_age =
+            h->running > 1
+                ? (float)(in_units(now, SECOND) - (h->starts - in_units(job->start, SECOND)) / (h->running - 1))
+                : NAN;
+        const float values[HABIT_FEATURES] = {known + (float)(h->streak > 0),
+                                              (float)MIN(h->ended, MOST_COUNTED),
+                                              known + (float)h->streak,
+                                              known + h->problems[0],
+                                              known + h->problems[1],
+                                              known + h->problems[2],
+                                              known + h->problems[3],
+                                              known + h->timeouts,
+                                              h->cancellations,
+                                              h->log_elapsed[0],
+                                              h->log_elapsed[1],
+                                              known + h->mean_log_elapsed,
+                                              since(h->last_end, now),
+                                              since(h->last_problem, now),
+                                              since(h->start_before, now),
+                                              (float)h->running,
+                                              others_age};
         memcpy(features, values, sizeof values);
     }
 }

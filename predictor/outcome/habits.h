@@ -1,5 +1,5 @@
-/* How jobs like a given one have fared: its user's, those with its name, and so on. It is told of starts and ends in order
- * of time, so it knows only of jobs that have already ended. Empty when zeroed. */
+/* How jobs like a given one have fared: its user's, those with its name, and so on. It is told of starts and ends in
+ * order of time, so it knows only of jobs that have already ended. Empty when zeroed. */
 #pragma once
 
 #include "base/map.h"
@@ -21,7 +21,8 @@ struct kinship {
 struct kinship habits_start(struct habits *habits, const struct job *job);
 void habits_end(struct habits *habits, struct kinship kinship, const struct job *job);
 /* Sets features[KINS, HABIT_FEATURES]. */
-void habits_describe(const struct habits *habits, struct kinship kinship, const struct job *job, usec now, float *features);
+void habits_describe(const struct habits *habits, struct kinship kinship, const struct job *job, usec now,
+                     float *features);
 void habits_clear(struct habits *habits);
 
 /* As in the paper, a timeout is okay. */

@@ -6,8 +6,10 @@ const char *const cause_names[CAUSES] = {NULL, "unknown", "job", "node", "fleet"
 
 void verdict_add_json(const struct verdict *verdict, enum job_state state, json_t *object)
 {
-    json_object_update_new(object, json_pack("{s:s, s:s?, s:o, s:o}", "state", job_state_names[state], "cause", cause_names[verdict->cause % CAUSES], "cause_node",
-                                             json_words(*verdict->node ? verdict->node : NULL), "fault", json_words(*verdict->fault ? verdict->fault : NULL)));
+    json_object_update_new(object, json_pack("{s:s, s:s?, s:o, s:o}", "state", job_state_names[state], "cause",
+                                             cause_names[verdict->cause % CAUSES], "cause_node",
+                                             json_words(*verdict->node ? verdict->node : NULL), "fault",
+                                             json_words(*verdict->fault ? verdict->fault : NULL)));
 }
 
 /* A name may not bring a separator, a quote or a control character with it. */
@@ -49,12 +51,14 @@ char *note_merge(const void *note, const char *comment)
     AUTO(free) char *merged = NULL;
     struct span text = span_trim(span_of(comment));
     /* Into JSON the note is spliced as text, so that the rest keeps its spelling. It needs no escapes. */
-    if (!(json_is_object(value) || json_is_array(value) || json_is_string(value)) || strstr(comment, "srisk:run=") || strstr(comment, "srisk:risk="))
+    if (!(json_is_object(value) || json_is_array(value) || json_is_string(value)) || strstr(comment, "srisk:run=") ||
+        strstr(comment, "srisk:risk="))
         merged = merge_words(note, comment);
     else if (json_is_string(value))
         merged = string_printf("%.*s %s\"", (int)text.len - 1, text.at, (const char *)note);
     else
-        merged = string_printf("%.*s%s%s\"%s\"%c", (int)text.len - 1, text.at, json_object_size(value) || json_array_size(value) ? "," : "",
+        merged = string_printf("%.*s%s%s\"%s\"%c", (int)text.len - 1, text.at,
+                               json_object_size(value) || json_array_size(value) ? "," : "",
                                json_is_object(value) ? "\"srisk\":" : "", (const char *)note, text.at[text.len - 1]);
     return strcmp(merged, comment) != 0 ? TAKE(merged) : NULL;
 }

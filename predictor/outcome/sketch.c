@@ -22,10 +22,22 @@ void sketch_request(const struct job *job, usec age, float *features)
 
 const char *sketch_topic(size_t feature)
 {
-    static const char *const own[FEATURE_HABITS] = {"its size", "its size", "its memory", "its time limit", "its wait", "its time of day",
-                                                    "being an array's task", "its age", "its age", "its nodes' risk", "its nodes' past",
+    static const char *const own[FEATURE_HABITS] = {"its size",
+                                                    "its size",
+                                                    "its memory",
+                                                    "its time limit",
+                                                    "its wait",
+                                                    "its time of day",
+                                                    "being an array's task",
+                                                    "its age",
+                                                    "its age",
+                                                    "its nodes' risk",
+                                                    "its nodes' past",
                                                     "its nodes' logs"};
-    static const char *const kin[KINS] = {"the user's recent jobs", "jobs with its name", "jobs with its request", "jobs with its request",
-                                          "jobs submitted with it", "its account's jobs", "its partition's jobs"};
-    return feature < FEATURE_HABITS ? own[feature] : feature < JOB_FEATURES ? kin[(feature - FEATURE_HABITS) / HABIT_FEATURES] : own[FEATURE_LINE_RATE];
+    static const char *const kin[KINS] = {"the user's recent jobs", "jobs with its name",     "jobs with its request",
+                                          "jobs with its request",  "jobs submitted with it", "its account's jobs",
+                                          "its partition's jobs"};
+    return feature < FEATURE_HABITS ? own[feature]
+           : feature < JOB_FEATURES ? kin[(feature - FEATURE_HABITS) / HABIT_FEATURES]
+                                    : own[FEATURE_LINE_RATE];
 }

@@ -11,8 +11,8 @@ static const struct failure *failure_under(const struct health *health, const st
         const struct failure *failure = health_last_failure(health, *node);
         const struct node_health *state = health_of(health, *node);
         bool at_end = state->trouble >= run->job.end - TROUBLE_WITHIN || state->down;
-        if (failure && at_end && state->trouble >= run->job.start - TROUBLE_WITHIN && failure->time <= run->job.end + VERDICT_DELAY &&
-            (!earliest || failure->time < earliest->time))
+        if (failure && at_end && state->trouble >= run->job.start - TROUBLE_WITHIN &&
+            failure->time <= run->job.end + VERDICT_DELAY && (!earliest || failure->time < earliest->time))
             earliest = failure;
     }
     return earliest;

@@ -3,5 +3,6 @@
 
 #include "pipeline/tracker.h"
 
-/* Sets the cause in the verdict of a run that has ended, from what is known at `now`, and returns whether it changed. */
+/* Sets the cause in the verdict of a run that has ended, from what is known at `now`, and returns whether it changed.
+ */
 bool blame(const struct pipeline *pipeline, const struct nodes *nodes, struct run *run, usec now);

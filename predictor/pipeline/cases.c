@@ -15,7 +15,8 @@ static void add_case(void *context, struct run *run, usec now)
     const struct job *job = &run->job;
     usec age = now - job->start;
     /* Whether a sketch is kept must not depend on how the job ends. */
-    bool sampled = !age || age == EARLY_AGE || hash_bytes(job->id, strlen(job->id), (uint64_t)age) % SAMPLED_ONE_IN == 0;
+    bool sampled =
+        !age || age == EARLY_AGE || hash_bytes(job->id, strlen(job->id), (uint64_t)age) % SAMPLED_ONE_IN == 0;
     if (!sampled || !job->end || job->state >= OUTCOMES)
         return;
     uint64_t family = hash_bytes(job->id, strcspn(job->id, "_+"), (uint64_t)(strpbrk(job->id, "_+") ? 0 : job->start));
@@ -28,12 +29,15 @@ static void add_case(void *context, struct run *run, usec now)
     PUSH(*collector->cases, one);
 }
 
-bool cases_collect(struct store *store, const struct training *training, const struct model *model, case_list *cases, struct error *err)
+bool cases_collect(struct store *store, const struct training *training, const struct model *model, case_list *cases,
+                   struct error *err)
 {
-    static const usec ages[] = {20 * SECOND, MINUTE, EARLY_AGE, 20 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 8 * HOUR, 16 * HOUR, 2 * DAY};
+    static const usec ages[] = {20 * SECOND, MINUTE,   EARLY_AGE, 20 * MINUTE, HOUR,
+                                2 * HOUR,    4 * HOUR, 8 * HOUR,  16 * HOUR,   2 * DAY};
     struct collector collector = {.cases = cases};
     AUTO(pipeline) struct pipeline *pipeline = pipeline_new(training->rules, model);
-    AUTO(tracker) struct tracker *tracker = collector.tracker =
-        tracker_new(pipeline, store_nodes(store), (struct tracker_hooks){ages, COUNT(ages), add_case, .context = &collector});
+    AUTO(tracker)
+    struct tracker *tracker = collector.tracker = tracker_new(
+        pipeline, store_nodes(store), (struct tracker_hooks){ages, COUNT(ages), add_case, .context = &collector});
     return tracker_replay(tracker, store, 0, training->until, err);
 }

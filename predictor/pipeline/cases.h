@@ -4,9 +4,10 @@
 #include "outcome/fit.h"
 #include "risk/train.h"
 
-/* Sketches each job that has an outcome at its start, and at a few later ages, in order of time. `model` gives the nodes'
- * risk, and may be NULL. */
-bool cases_collect(struct store *store, const struct training *training, const struct model *model, case_list *cases, struct error *err);
+/* Sketches each job that has an outcome at its start, and at a few later ages, in order of time. `model` gives the
+ * nodes' risk, and may be NULL. */
+bool cases_collect(struct store *store, const struct training *training, const struct model *model, case_list *cases,
+                   struct error *err);
 
 /* Every job that reaches this age is sketched at it; the other ages are sampled. */
 #define EARLY_AGE (5 * MINUTE)

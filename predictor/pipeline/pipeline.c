@@ -84,7 +84,8 @@ static const struct alarm *raise_alarm(struct alarm *standing, struct alarm alar
 {
     bool stands = alarm_stands(standing, alarm.time);
     bool stronger = alarm.proved + alarm.earned > standing->proved + standing->earned;
-    if (!stands || stronger || (alarm.expires == FOREVER && standing->expires != FOREVER && alarm.proved >= standing->proved)) {
+    if (!stands || stronger ||
+        (alarm.expires == FOREVER && standing->expires != FOREVER && alarm.proved >= standing->proved)) {
         *standing = alarm;
         return standing;
     }
@@ -101,7 +102,8 @@ static bool stands_on_proof(struct pipeline *pipeline, const window *events, flo
     EACH (event, *events)
         if (event->proved)
             PUSH(proved, *event);
-    return proved.len == events->len || scorer_score(pipeline->scorer, &proved, offences).score >= pipeline->model->threshold;
+    return proved.len == events->len ||
+           scorer_score(pipeline->scorer, &proved, offences).score >= pipeline->model->threshold;
 }
 
 bool pipeline_in_storm(const struct pipeline *pipeline, uint32_t node, usec now)
@@ -141,8 +143,9 @@ static const struct alarm *score(struct pipeline *pipeline, struct watch *watch,
         return NULL;
     pipeline->recent_alarms += !alarm_stands(&watch->prediction, now);
     return raise_alarm(&watch->prediction,
-                 (struct alarm){now, now, now + ALARM_STANDS, node, ALARM_MODEL, explain_kind(pipeline->model, events), watch->risk,
-                                stands_on_proof(pipeline, events, offences), !pipeline_gate(pipeline), storm});
+                       (struct alarm){now, now, now + ALARM_STANDS, node, ALARM_MODEL,
+                                      explain_kind(pipeline->model, events), watch->risk,
+                                      stands_on_proof(pipeline, events, offences), !pipeline_gate(pipeline), storm});
 }
 
 const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happening *happening, struct step *step)
@@ -164,8 +167,16 @@ const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happen
         count_recent(pipeline, now, step);
     const struct alarm *alarm = NULL;
     if (step->marked && step->mark.kind <= MARK_DRAIN && !health_is_planned(&pipeline->stream.health, node, now))
-        alarm = raise_alarm(&watch->fault, (struct alarm){now, now, step->mark.kind == MARK_FAILURE ? now + ALARM_STANDS : FOREVER, node,
-                                                   ALARM_RULE, step->mark.what, {INFINITY, {1, 1, 1, 1}}, step->mark.proved, true});
+        alarm =
+            raise_alarm(&watch->fault, (struct alarm){now,
+                                                      now,
+                                                      step->mark.kind == MARK_FAILURE ? now + ALARM_STANDS : FOREVER,
+                                                      node,
+                                                      ALARM_RULE,
+                                                      step->mark.what,
+                                                      {INFINITY, {1, 1, 1, 1}},
+                                                      step->mark.proved,
+                                                      true});
     else if (step->notable && stream_is_watching(&pipeline->stream, node, now))
         alarm = score(pipeline, watch, node, now);
     if (step->turn == TURN_FAILED)
@@ -187,4 +198,3 @@ bool pipeline_replay(struct pipeline *pipeline, struct store *store, usec since,
     }
     return timeline_check(timeline, err);
 }
-

@@ -35,14 +35,15 @@ const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happen
 /* Steps through the store up to `until`, after enough of what came before `since`, and passes each step from `since` on
  * to `observe`, which may be NULL. */
 struct observer {
-    void (*observe)(void *context, const struct happening *happening, const struct step *step, const struct alarm *alarm);
+    void (*observe)(void *context, const struct happening *happening, const struct step *step,
+                    const struct alarm *alarm);
     void *context;
 };
 bool pipeline_replay(struct pipeline *pipeline, struct store *store, usec since, usec until, struct observer observer,
                      struct error *err);
 
 const struct watch *pipeline_watch(const struct pipeline *pipeline, uint32_t node); /* never NULL */
-usec pipeline_last_line(const struct pipeline *pipeline, uint32_t node); /* 0 if there is none */
+usec pipeline_last_line(const struct pipeline *pipeline, uint32_t node);            /* 0 if there is none */
 /* The node's risk at a later time. Once its last event has aged out, it is the risk of a node with no events. */
 struct risk pipeline_risk(const struct pipeline *pipeline, uint32_t node, usec now);
 /* Whether the node has lately shown a sign that many others have too. */

@@ -113,7 +113,8 @@ void tracker_put(struct tracker *tracker, const struct job *job)
     if (number == tracker->runs.len) {
         PUSH(tracker->runs, run_new(job));
         plan(tracker, job->start, ON_START, number);
-        for (size_t i = 0; i < tracker->hooks.age_count && (!job->end || job->start + tracker->hooks.ages[i] < job->end); i++)
+        for (size_t i = 0;
+             i < tracker->hooks.age_count && (!job->end || job->start + tracker->hooks.ages[i] < job->end); i++)
             plan(tracker, job->start + tracker->hooks.ages[i], ON_PROBE, number);
     }
     struct run *run = tracker->runs.at[number];
@@ -131,7 +132,8 @@ static uint32_t job_named_in(struct span message)
     for (; message.len > 3; span_skip(&message, 1)) {
         struct span rest = message;
         int64_t number;
-        if (!span_eat(&rest, SPAN("Job")) && !span_eat(&rest, SPAN("job")) && !span_eat(&rest, SPAN("JOB")) && !span_eat(&rest, SPAN("Step")))
+        if (!span_eat(&rest, SPAN("Job")) && !span_eat(&rest, SPAN("job")) && !span_eat(&rest, SPAN("JOB")) &&
+            !span_eat(&rest, SPAN("Step")))
             continue;
         (void)(span_eat(&rest, SPAN("Id")) || span_eat(&rest, SPAN("id")) || span_eat(&rest, SPAN("ID")));
         if (rest.len && strchr(" =_", rest.at[0]))
@@ -149,7 +151,8 @@ static bool take_line(const struct berth *berth, struct run *run, const struct r
     EACH (other, berth->runs)
         if (!named && line->job && (*other)->job.number == line->job)
             return false;
-    run->crashed |= line->crash && (named || berth->runs.len == 1) && (!run->job.end || line->time <= run->job.end + SECOND);
+    run->crashed |=
+        line->crash && (named || berth->runs.len == 1) && (!run->job.end || line->time <= run->job.end + SECOND);
     run->lines++;
     EACH (tally, run->shapes)
         if (tally->shape == line->shape)
@@ -232,7 +235,8 @@ static void match_line(struct tracker *tracker, const struct line *line, const s
     struct shape shape;
     if (!step->read)
         shape_of(line->tag, line->message, &shape);
-    struct recent recent = {line->time, (uint32_t)(step->read ? step->meaning.shape : shape.hash), 0, step->rule->class == RULE_JOB};
+    struct recent recent = {line->time, (uint32_t)(step->read ? step->meaning.shape : shape.hash), 0,
+                            step->rule->class == RULE_JOB};
     if (step->rule->class == RULE_TRACE)
         recent.shape = 0;
     if (berth->runs.len > 1 || recent.crash)
@@ -268,11 +272,15 @@ void tracker_sketch(const struct tracker *tracker, const struct run *run, usec n
     features[FEATURE_NODE_RISK] = features[FEATURE_OFFENCES] = NAN;
     EACH (node, run->nodes) {
         const struct watch *watch = pipeline_watch(pipeline, *node);
-        float risk = health_is_failing(&pipeline->stream.health, *node, now) ? 1 : risk_after(&watch->risk, now - watch->scored).within[WITHIN_A_DAY];
+        float risk = health_is_failing(&pipeline->stream.health, *node, now)
+                         ? 1
+                         : risk_after(&watch->risk, now - watch->scored).within[WITHIN_A_DAY];
         features[FEATURE_NODE_RISK] = fmaxf(features[FEATURE_NODE_RISK], risk);
-        features[FEATURE_OFFENCES] = fmaxf(features[FEATURE_OFFENCES], (float)health_offences(&pipeline->stream.health, *node, now));
+        features[FEATURE_OFFENCES] =
+            fmaxf(features[FEATURE_OFFENCES], (float)health_offences(&pipeline->stream.health, *node, now));
     }
-    features[FEATURE_LINE_RATE] = age && run->lines ? (float)((double)run->lines / (double)run->nodes.len / in_units(age, HOUR)) : NAN;
+    features[FEATURE_LINE_RATE] =
+        age && run->lines ? (float)((double)run->lines / (double)run->nodes.len / in_units(age, HOUR)) : NAN;
     sketch->shapes = age ? run->shapes : (shape_tallies){0};
 }
 

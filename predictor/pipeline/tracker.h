@@ -19,8 +19,8 @@ struct run {
     struct kinship kinship;
     shape_tallies shapes;
     size_t lines;
-    bool crashed;    /* a line that is certainly about it matched a `job` rule */
-    char *text;      /* that `job` points into */
+    bool crashed; /* a line that is certainly about it matched a `job` rule */
+    char *text;   /* that `job` points into */
 };
 
 /* Any may be NULL. */

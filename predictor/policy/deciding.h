@@ -24,8 +24,8 @@ struct subject {
 struct action *record(const struct deciding *deciding, const struct subject *subject, enum action_kind kind,
                       enum action_status status, const char *text);
 /* NULL if `said` shows that the same was recorded last time. */
-struct action *record_once(const struct deciding *deciding, const struct subject *subject, int64_t *said, enum action_kind kind,
-                           enum action_status status, const char *text);
+struct action *record_once(const struct deciding *deciding, const struct subject *subject, int64_t *said,
+                           enum action_kind kind, enum action_status status, const char *text);
 
 /* Why an alarm may cause no write to Slurm, apart from the mode; or NULL. */
 const char *objection_to_alarm(const struct deciding *deciding, const struct subject *subject);

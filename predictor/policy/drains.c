@@ -34,7 +34,8 @@ void reconcile_drain(const struct deciding *deciding, const struct subject *subj
 {
     struct node_memory *memory = subject->memory;
     const struct cluster_node *node = subject->node;
-    bool ours = node && memory->drain && node_has_reason(node, memory->reason), out = node && (node->drained || node->down);
+    bool ours = node && memory->drain && node_has_reason(node, memory->reason),
+         out = node && (node->drained || node->down);
     if (ours && memory->drain == INTENDED)
         record(deciding, subject, ACTION_DRAIN, ACTION_DONE, memory->reason);
     if (ours) {
@@ -51,7 +52,8 @@ void reconcile_drain(const struct deciding *deciding, const struct subject *subj
         forget_drain(memory);
         memory->taken_over = true;
         if (out)
-            record(deciding, subject, ACTION_OVERRIDE, ACTION_NOTED, "the reason is no longer srisk's, so the drain is now the admin's");
+            record(deciding, subject, ACTION_OVERRIDE, ACTION_NOTED,
+                   "the reason is no longer srisk's, so the drain is now the admin's");
     }
     if (memory->taken_over && !out)
         dismiss(deciding, subject, "an admin has resumed the node");
@@ -191,7 +193,8 @@ static bool keeps_coming_back(const struct deciding *deciding, const struct subj
     struct node_memory *memory = subject->memory;
     if (!memory->stuck && count_rounds(memory, memory->rounds[0] - ROUNDS_SPAN) >= deciding->config->max_rounds) {
         memory->stuck = true;
-        record(deciding, subject, ACTION_ALERT, ACTION_NOTED, "it has been drained MaxRounds times in 30 days, and stays out until an admin releases it");
+        record(deciding, subject, ACTION_ALERT, ACTION_NOTED,
+               "it has been drained MaxRounds times in 30 days, and stays out until an admin releases it");
     }
     return memory->stuck;
 }
@@ -203,7 +206,8 @@ void decide_release(const struct deciding *deciding, const struct subject *subje
         return;
     absorb_evidence(subject);
     bool stuck = keeps_coming_back(deciding, subject);
-    enum mode mode = policy_mode(deciding->config, deciding->cluster, subject->node, memory->fault ? ACTOR_RULE : ACTOR_MODEL);
+    enum mode mode =
+        policy_mode(deciding->config, deciding->cluster, subject->node, memory->fault ? ACTOR_RULE : ACTOR_MODEL);
     if (!node_is_up(subject->node) || deciding->now < memory->retry || mode != MODE_ENFORCE)
         return;
     if (!memory->release_asked) {
@@ -213,7 +217,8 @@ void decide_release(const struct deciding *deciding, const struct subject *subje
         if (deciding->now < memory->until && (!memory->fault || subject->evidence.prediction.time))
             return;
         if (subject->evidence.unknown) {
-            record_once(deciding, subject, &memory->said, ACTION_RELEASE, ACTION_HELD, "its log lines have stopped coming, so its health is unknown");
+            record_once(deciding, subject, &memory->said, ACTION_RELEASE, ACTION_HELD,
+                        "its log lines have stopped coming, so its health is unknown");
             return;
         }
     }

@@ -11,14 +11,16 @@ struct rescue {
     struct job_memory *memory;
 };
 
-static struct rescue rescue_of(const struct deciding *deciding, const struct subject *subject, const struct cluster_job *part)
+static struct rescue rescue_of(const struct deciding *deciding, const struct subject *subject,
+                               const struct cluster_job *part)
 {
     const struct cluster_job *leader = cluster_job(deciding->cluster, part->leader), *job = leader ? leader : part;
     struct job_memory *memory = memory_job(deciding->memory, job->job.number);
     if (!memory->seen)
         memory->seen = deciding->now;
     /* What the job asked for, and where it has been, outlast a run. */
-    if (!job->pending && memory->start != job->job.start && !memory->busy && deciding->cluster->read_at > memory->settled) {
+    if (!job->pending && memory->start != job->job.start && !memory->busy &&
+        deciding->cluster->read_at > memory->settled) {
         memory->start = job->job.start;
         memory->requeue = memory->checkpoint = UNDONE;
         memory->leaving = memory->saved_state = memory->told = memory->warned = memory->said = 0;
@@ -44,7 +46,8 @@ static struct action *intend(const struct rescue *rescue, enum action_kind kind,
 
 static bool is_ready(const struct rescue *rescue)
 {
-    return !rescue->memory->busy && rescue->deciding->now >= rescue->memory->retry && rescue->deciding->cluster->read_at > rescue->memory->settled;
+    return !rescue->memory->busy && rescue->deciding->now >= rescue->memory->retry &&
+           rescue->deciding->cluster->read_at > rescue->memory->settled;
 }
 
 bool trace_jobs(const struct deciding *deciding, const struct subject *subject)
@@ -61,8 +64,9 @@ bool trace_jobs(const struct deciding *deciding, const struct subject *subject)
             memory->culprit = here;
         if (memory->culprit != here && !memory->suspect) {
             memory->suspect = true;
-            about_job(&rescue, record(deciding, subject, ACTION_ALERT, ACTION_NOTED,
-                                      "trouble has followed this job to a second node, so srisk takes no more action for it"));
+            about_job(&rescue,
+                      record(deciding, subject, ACTION_ALERT, ACTION_NOTED,
+                             "trouble has followed this job to a second node, so srisk takes no more action for it"));
         }
         travels |= memory->culprit != here;
     }
@@ -79,7 +83,9 @@ static void send_checkpoint(const struct rescue *rescue, const struct optin *opt
 
 static void tell_once(const struct rescue *rescue, const char *what, const char *why)
 {
-    AUTO(free) char *text = string_printf("srisk: node %s is likely to fail, but %s: %s", rescue->subject->memory->name, what, why);
+    AUTO(free)
+    char *text =
+        string_printf("srisk: node %s is likely to fail, but %s: %s", rescue->subject->memory->name, what, why);
     if (!rescue->memory->told)
         intend(rescue, ACTION_TELL, text);
     rescue->memory->told = true;
@@ -129,8 +135,9 @@ static bool is_enforced(const struct rescue *rescue, const struct cluster_node *
     bool enforced = policy_mode(deciding->config, deciding->cluster, node, ACTOR_JOB) == MODE_ENFORCE &&
                     (!rescue->subject || mode_for_alarm(deciding, rescue->subject) == MODE_ENFORCE);
     if (!enforced && (optin->signal || optin->grace))
-        about_job(rescue, record_once(deciding, NULL, &rescue->memory->said, optin->signal ? ACTION_CHECKPOINT : ACTION_REQUEUE,
-                                      ACTION_OBSERVED, "Mode is not enforce"));
+        about_job(rescue,
+                  record_once(deciding, NULL, &rescue->memory->said, optin->signal ? ACTION_CHECKPOINT : ACTION_REQUEUE,
+                              ACTION_OBSERVED, "Mode is not enforce"));
     return enforced;
 }
 
@@ -141,7 +148,8 @@ void rescue_jobs(const struct deciding *deciding, const struct subject *subject)
         struct optin optin = rescue.memory->optin;
         struct error mistake;
         bool understood = optin_comment(&optin, rescue.job->comment, &mistake);
-        if (!is_ready(&rescue) || rescue.memory->suspect || rescue.memory->requeue == ACHIEVED || !is_enforced(&rescue, subject->node, &optin))
+        if (!is_ready(&rescue) || rescue.memory->suspect || rescue.memory->requeue == ACHIEVED ||
+            !is_enforced(&rescue, subject->node, &optin))
             continue;
         if (optin.signal && !rescue.memory->checkpoint)
             send_checkpoint(&rescue, &optin, alarm_reason(subject->alarm).text);
@@ -164,9 +172,12 @@ static void warn_job(const struct deciding *deciding, const struct job_doubt *do
     if (!optin.signal && !optin.grace)
         return;
     struct rescue rescue = rescue_of(deciding, NULL, job);
-    if (!is_ready(&rescue) || rescue.memory->warned || !is_enforced(&rescue, cluster_node(deciding->cluster, job->first_node), &optin))
+    if (!is_ready(&rescue) || rescue.memory->warned ||
+        !is_enforced(&rescue, cluster_node(deciding->cluster, job->first_node), &optin))
         return;
-    AUTO(free) char *text = string_printf("srisk: jobs like this one mostly fail (p=%.2f); see `srisk show job %s`", doubt->problem, job->job.id);
+    AUTO(free)
+    char *text = string_printf("srisk: jobs like this one mostly fail (p=%.2f); see `srisk show job %s`",
+                               doubt->problem, job->job.id);
     rescue.memory->warned = true;
     if (deciding->config->job_warning == WARNING_CHECKPOINT && optin.signal && !rescue.memory->checkpoint)
         send_checkpoint(&rescue, &optin, text);
@@ -200,7 +211,8 @@ void follow_up_jobs(const struct deciding *deciding)
             about_job(&rescue, record(deciding, NULL, ACTION_REQUEUE, ACTION_DONE, "confirmed by Slurm"));
         memory->requeue = running ? UNDONE : job && (job->pending || job->completing) ? ACHIEVED : UNDOING;
         /* Slurm sets its two-minute delay when the old run has been cleaned up, so ours must come after. */
-        if (memory->requeue == ACHIEVED && job->pending && !job->completing && !is_paused(deciding) && enforces_any_job(deciding->config))
+        if (memory->requeue == ACHIEVED && job->pending && !job->completing && !is_paused(deciding) &&
+            enforces_any_job(deciding->config))
             intend(&rescue, ACTION_RESTART, "it need not wait for Slurm's requeue delay")->quiet = true;
     }
 }

@@ -4,19 +4,38 @@ struct member {
     const char *name;
     size_t offset, count;
 };
-#define MEMBER(type, name) {#name, offsetof(struct type, name), sizeof((struct type *)NULL)->name / (sizeof(int64_t))}
+#define MEMBER(type, name) \
+    { \
+#name, offsetof(struct type, name), sizeof((struct type *)NULL)->name / (sizeof(int64_t)) \
+    }
 
 #define NODE(name) MEMBER(node_memory, name)
-static const struct member node_members[] = {
-    NODE(drain),     NODE(until),   NODE(fault),   NODE(rebooted), NODE(checked),       NODE(passed),     NODE(rounds),
-    NODE(dismissed), NODE(noticed), NODE(ignored), NODE(stuck),    NODE(release_asked), NODE(taken_over), NODE(said),
-    NODE(settled),   NODE(retry),   {0}};
+static const struct member node_members[] = {NODE(drain),
+                                             NODE(until),
+                                             NODE(fault),
+                                             NODE(rebooted),
+                                             NODE(checked),
+                                             NODE(passed),
+                                             NODE(rounds),
+                                             NODE(dismissed),
+                                             NODE(noticed),
+                                             NODE(ignored),
+                                             NODE(stuck),
+                                             NODE(release_asked),
+                                             NODE(taken_over),
+                                             NODE(said),
+                                             NODE(settled),
+                                             NODE(retry),
+                                             {0}};
 #define JOB(name) MEMBER(job_memory, name)
-static const struct member job_members[] = {
-    JOB(seen),    JOB(optin.signal), JOB(optin.batch_only), JOB(optin.grace), JOB(optin.append), JOB(culprit),
-    JOB(suspect), JOB(requeue),      JOB(settled),          JOB(retry),       JOB(start),        JOB(checkpoint),
-    JOB(leaving), JOB(saved_state),  JOB(told),             JOB(warned),      JOB(said),         {0}};
-static const struct member cluster_members[] = {MEMBER(cluster_memory, paused_until), MEMBER(cluster_memory, storm), MEMBER(cluster_memory, accounted), {0}};
+static const struct member job_members[] = {JOB(seen),        JOB(optin.signal), JOB(optin.batch_only),
+                                            JOB(optin.grace), JOB(optin.append), JOB(culprit),
+                                            JOB(suspect),     JOB(requeue),      JOB(settled),
+                                            JOB(retry),       JOB(start),        JOB(checkpoint),
+                                            JOB(leaving),     JOB(saved_state),  JOB(told),
+                                            JOB(warned),      JOB(said),         {0}};
+static const struct member cluster_members[] = {
+    MEMBER(cluster_memory, paused_until), MEMBER(cluster_memory, storm), MEMBER(cluster_memory, accounted), {0}};
 
 struct node_memory *memory_find_node(const struct memory *memory, const char *name)
 {
@@ -81,7 +100,8 @@ static void read_members(void *record, const struct member *member, const json_t
     for (; member->name; member++) {
         const json_t *value = json_object_get(object, member->name);
         for (size_t i = 0; i < member->count; i++)
-            ((int64_t *)((char *)record + member->offset))[i] = json_integer_value(member->count > 1 ? json_array_get(value, i) : value);
+            ((int64_t *)((char *)record + member->offset))[i] =
+                json_integer_value(member->count > 1 ? json_array_get(value, i) : value);
     }
 }
 
@@ -96,8 +116,9 @@ static bool has_changed(const void *record, uint64_t *saved)
 static bool node_matters(const struct node_memory *node, usec now)
 {
     /* `said` is cleared once there is no more cause to say anything. */
-    return node->drain || node->busy || node->ignored || node->taken_over || node->said || node->rounds[0] > now - ROUNDS_SPAN ||
-           node->dismissed > now - ROUNDS_SPAN || node->noticed[0] || node->noticed[1];
+    return node->drain || node->busy || node->ignored || node->taken_over || node->said ||
+           node->rounds[0] > now - ROUNDS_SPAN || node->dismissed > now - ROUNDS_SPAN || node->noticed[0] ||
+           node->noticed[1];
 }
 
 static bool job_matters(const struct job_memory *job, usec now)

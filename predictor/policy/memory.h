@@ -13,14 +13,14 @@ enum { ROUNDS_KEPT = 16 };
 
 struct node_memory {
     char name[MAX_NAME_BYTES + 1];
-    char reason[MAX_ACTION_TEXT]; /* of our drain, exactly as written */
-    int64_t drain;                /* enum progress_stage; UNDOING is a release */
-    usec until;                   /* when the prediction behind it expires */
-    usec fault;                   /* when a rule's evidence came, which only a new boot can answer; else 0 */
+    char reason[MAX_ACTION_TEXT];   /* of our drain, exactly as written */
+    int64_t drain;                  /* enum progress_stage; UNDOING is a release */
+    usec until;                     /* when the prediction behind it expires */
+    usec fault;                     /* when a rule's evidence came, which only a new boot can answer; else 0 */
     usec rebooted, checked, passed; /* when we asked for a reboot, ran the health check, and saw it pass */
-    usec rounds[ROUNDS_KEPT];     /* when we drained it, newest first */
-    usec dismissed;               /* evidence up to here is spent */
-    usec noticed[2];              /* the alarms last recorded: the prediction, and the fault */
+    usec rounds[ROUNDS_KEPT];       /* when we drained it, newest first */
+    usec dismissed;                 /* evidence up to here is spent */
+    usec noticed[2];                /* the alarms last recorded: the prediction, and the fault */
     int64_t ignored, stuck, release_asked;
     int64_t taken_over; /* an admin replaced our drain with their own */
     int64_t said;       /* identifies what was last recorded as held back, so that it is said once */
@@ -41,8 +41,8 @@ struct job_memory {
     usec settled, retry;
     /* Of the run that began at `start`: */
     usec start;
-    int64_t checkpoint; /* enum progress_stage; one that stays INTENDED may or may not have been sent */
-    usec leaving;       /* when its grace began */
+    int64_t checkpoint;  /* enum progress_stage; one that stays INTENDED may or may not have been sent */
+    usec leaving;        /* when its grace began */
     int64_t saved_state; /* it has run checkpoint-done */
     int64_t told, warned, said;
     /* Not saved: */
@@ -52,7 +52,7 @@ struct job_memory {
 
 struct cluster_memory {
     usec paused_until;
-    usec storm; /* the last moment of the last storm that a person was told of */
+    usec storm;     /* the last moment of the last storm that a person was told of */
     usec accounted; /* how far slurmdbd has been asked for what polling missed */
     uint64_t saved;
 };

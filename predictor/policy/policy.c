@@ -24,8 +24,8 @@ struct action *record(const struct deciding *deciding, const struct subject *sub
     return action;
 }
 
-struct action *record_once(const struct deciding *deciding, const struct subject *subject, int64_t *said, enum action_kind kind,
-                           enum action_status status, const char *text)
+struct action *record_once(const struct deciding *deciding, const struct subject *subject, int64_t *said,
+                           enum action_kind kind, enum action_status status, const char *text)
 {
     uint64_t about = hash_pair(hash_pair(kind, status), subject && subject->alarm ? (uint64_t)subject->alarm->time : 0);
     int64_t saying = (int64_t)(hash_bytes(text, strlen(text), about) >> 2 | 1);
@@ -41,7 +41,8 @@ enum mode mode_in(const unsigned *modes, enum actor actor)
 }
 
 /* NodeName lines come before PartitionName lines, and those before the rest. Among equals the most careful wins. */
-enum mode policy_mode(const struct config *config, const struct cluster *cluster, const struct cluster_node *node, enum actor actor)
+enum mode policy_mode(const struct config *config, const struct cluster *cluster, const struct cluster_node *node,
+                      enum actor actor)
 {
     enum mode by_name = MODE_UNSET, by_partition = MODE_UNSET;
     EACH (scope, config->scopes) {
@@ -57,7 +58,8 @@ enum mode policy_mode(const struct config *config, const struct cluster *cluster
 
 enum mode mode_for_alarm(const struct deciding *deciding, const struct subject *subject)
 {
-    return policy_mode(deciding->config, deciding->cluster, subject->node, subject->alarm->source == ALARM_RULE ? ACTOR_RULE : ACTOR_MODEL);
+    return policy_mode(deciding->config, deciding->cluster, subject->node,
+                       subject->alarm->source == ALARM_RULE ? ACTOR_RULE : ACTOR_MODEL);
 }
 
 bool is_paused(const struct deciding *deciding)
@@ -91,7 +93,8 @@ static bool still_counts(const struct deciding *deciding, const struct subject *
 static int strength(const struct deciding *deciding, struct subject subject, const struct alarm *alarm)
 {
     subject.alarm = alarm;
-    return !alarm ? -1 : 2 * !objection_to_alarm(deciding, &subject) + (mode_for_alarm(deciding, &subject) == MODE_ENFORCE);
+    return !alarm ? -1
+                  : 2 * !objection_to_alarm(deciding, &subject) + (mode_for_alarm(deciding, &subject) == MODE_ENFORCE);
 }
 
 /* Drops the alarms that no longer count, records those that are new, and picks the one to act on. */
@@ -108,7 +111,8 @@ static void weigh_evidence(const struct deciding *deciding, struct subject *subj
             record(deciding, subject, ACTION_ALARM, ACTION_NOTED, alarm_reason(alarm).text);
         subject->memory->noticed[i] = alarm->time ? MAX(alarm->time, subject->memory->noticed[i]) : 0;
         struct risk left = risk_after(&alarm->risk, deciding->now - alarm->renewed);
-        bool spent = alarm->source == ALARM_MODEL && left.within[WITHIN_A_DAY] < SPENT_SHARE * alarm->risk.within[WITHIN_A_DAY];
+        bool spent =
+            alarm->source == ALARM_MODEL && left.within[WITHIN_A_DAY] < SPENT_SHARE * alarm->risk.within[WITHIN_A_DAY];
         if (alarm->time && !spent && strength(deciding, *subject, alarm) >= strength(deciding, *subject, strongest))
             strongest = alarm;
     }
@@ -118,7 +122,8 @@ static void weigh_evidence(const struct deciding *deciding, struct subject *subj
 static int most_urgent_first(const void *left, const void *right)
 {
     const struct subject *a = *(struct subject *const *)left, *b = *(struct subject *const *)right;
-    float first = a->alarm ? a->alarm->risk.within[WITHIN_A_DAY] : 0, second = b->alarm ? b->alarm->risk.within[WITHIN_A_DAY] : 0;
+    float first = a->alarm ? a->alarm->risk.within[WITHIN_A_DAY] : 0,
+          second = b->alarm ? b->alarm->risk.within[WITHIN_A_DAY] : 0;
     return first != second ? ORDER(second, first) : strcmp(a->memory->name, b->memory->name);
 }
 
@@ -130,11 +135,13 @@ static void decide_node(const struct deciding *deciding, const struct subject *s
     bool current = !memory->busy && (!deciding->cluster || deciding->cluster->read_at > memory->settled);
     if (current && memory->drain)
         decide_release(deciding, subject);
-    else if (current && node && node->drained && strncmp(node->reason, OUR_REASON, strlen(OUR_REASON)) == 0 && !memory->taken_over)
+    else if (current && node && node->drained && strncmp(node->reason, OUR_REASON, strlen(OUR_REASON)) == 0 &&
+             !memory->taken_over)
         record_once(deciding, &(struct subject){memory}, &memory->said, ACTION_ALERT, ACTION_NOTED,
                     "this drain has srisk's mark, but srisk has no record of it and leaves it alone");
     else if (current && travels && subject->alarm->expires != FOREVER)
-        record_once(deciding, subject, &memory->said, ACTION_DRAIN, ACTION_HELD, "the trouble seems to come from a job, not the node");
+        record_once(deciding, subject, &memory->said, ACTION_DRAIN, ACTION_HELD,
+                    "the trouble seems to come from a job, not the node");
     else if (current && subject->alarm)
         decide_drain(deciding, subject);
     else if (current && deciding->cluster)
@@ -148,7 +155,8 @@ static void report_storm(const struct deciding *deciding)
     usec *told = &deciding->memory->cluster.storm, storm = deciding->situation->storm;
     if (storm > *told + STORM_LULL && storm > deciding->now - STORM_LULL)
         record(deciding, NULL, ACTION_ALERT, ACTION_NOTED,
-               "many nodes show the same trouble at once, as when a file system or the network fails; they will not be drained for it");
+               "many nodes show the same trouble at once, as when a file system or the network fails; they will not be "
+               "drained for it");
     if (storm > *told + MINUTE)
         *told = storm;
 }
@@ -168,7 +176,8 @@ void policy_decide(const struct situation *situation, struct memory *memory, act
     AUTO(free) ARRAY(struct subject *) order = {0};
     EACH (node, memory->nodes) {
         struct subject *subject = &subjects[order.len];
-        *subject = (struct subject){node, cluster ? cluster_node(cluster, node->name) : NULL, situation->evidence_of(situation->context, node->name)};
+        *subject = (struct subject){node, cluster ? cluster_node(cluster, node->name) : NULL,
+                                    situation->evidence_of(situation->context, node->name)};
         if (cluster && !node->busy && cluster->read_at > node->settled)
             reconcile_drain(&deciding, subject);
         weigh_evidence(&deciding, subject);
@@ -195,7 +204,8 @@ bool policy_is_waiting(const struct memory *memory, const struct cluster *cluste
         if (node->settled >= cluster->read_at)
             return true;
     EACH (job, memory->jobs)
-        if (job->settled >= cluster->read_at || (job->requeue == ACHIEVED && cluster->read_at < job->settled + 5 * MINUTE))
+        if (job->settled >= cluster->read_at ||
+            (job->requeue == ACHIEVED && cluster->read_at < job->settled + 5 * MINUTE))
             return true;
     return false;
 }

@@ -40,6 +40,7 @@ void policy_settle(struct memory *memory, const struct action *action, usec now)
 void policy_repaired(struct node_memory *node, usec now);
 
 /* What the configuration lets an actor do on a node. `node` and `cluster` may be NULL, for the cluster as a whole. */
-enum mode policy_mode(const struct config *config, const struct cluster *cluster, const struct cluster_node *node, enum actor actor);
+enum mode policy_mode(const struct config *config, const struct cluster *cluster, const struct cluster_node *node,
+                      enum actor actor);
 /* Whether something is under way that needs news from Slurm sooner than the next poll. */
 bool policy_is_waiting(const struct memory *memory, const struct cluster *cluster);

@@ -43,7 +43,8 @@ static json_t *node_row(const struct outlook *outlook, uint32_t node, const stru
     if (outlook->cluster)
         json_object_set_new_nocheck(row, "slurm", json_words(in_slurm ? in_slurm->state : "not-a-node"));
     if (alarm_stands(alarm, outlook->now))
-        json_object_update_new(row, json_pack("{s:o, s:o, s:o}", "kind", json_words(alarm->kind), "alarm", json_time(alarm->time), "expires",
+        json_object_update_new(row, json_pack("{s:o, s:o, s:o}", "kind", json_words(alarm->kind), "alarm",
+                                              json_time(alarm->time), "expires",
                                               json_time(alarm->expires == FOREVER ? 0 : alarm->expires)));
     if (memory && (memory->drain || memory->ignored))
         json_object_set_new_nocheck(row, "action", json_string(memory->drain ? "drained" : "ignored"));
@@ -57,7 +58,8 @@ static json_t *logged_line(const struct outlook *outlook, uint32_t node, usec ti
     AUTO(cursor) struct cursor *cursor = cursor_open(outlook->store, time, time + 1, &(struct error){0});
     for (const struct line *line; cursor && (line = cursor_next(cursor));) {
         const struct rule *rule = line->node == node ? rules_match(settings->rules, line) : NULL;
-        if (!rule || (token == NONE ? rule->class > RULE_DRAIN : stream_meaning(settings->vocabulary, rule, line).token != token))
+        if (!rule || (token == NONE ? rule->class > RULE_DRAIN
+                                    : stream_meaning(settings->vocabulary, rule, line).token != token))
             continue;
         AUTO(free) buffer text = {0};
         buffer_add(&text, line->tag.at, line->tag.len);
@@ -85,14 +87,17 @@ static json_t *evidence_rows(const struct outlook *outlook, uint32_t node)
     AUTO(free) reason_list reasons = {0};
     AUTO(free) window events = {0};
     if (alarm_stands(&watch->fault, outlook->now))
-        json_array_append_new(rows, json_pack("{s:o, s:i, s:i, s:o}", "time", json_time(watch->fault.time), "times", 1, "effect", 1, "line",
-                                              logged_line(outlook, node, watch->fault.time, NONE)));
+        json_array_append_new(rows,
+                              json_pack("{s:o, s:i, s:i, s:o}", "time", json_time(watch->fault.time), "times", 1,
+                                        "effect", 1, "line", logged_line(outlook, node, watch->fault.time, NONE)));
     if (pipeline->model && watch->scored > outlook->now - WINDOW_SPAN)
-        explain_risk(pipeline->scorer, scored_window(outlook, node, &events), (float)health_offences(&pipeline->stream.health, node, watch->scored), REASONS_SHOWN, &reasons);
+        explain_risk(pipeline->scorer, scored_window(outlook, node, &events),
+                     (float)health_offences(&pipeline->stream.health, node, watch->scored), REASONS_SHOWN, &reasons);
     EACH (reason, reasons)
-        json_array_append_new(rows, json_pack("{s:o, s:o, s:o, s:o}", "time", json_time(reason->last.time), "times", json_count(reason->times),
-                                              "effect", json_rounded(reason->risk_effect), "line",
-                                              logged_line(outlook, node, reason->last.time, reason->last.token)));
+        json_array_append_new(rows,
+                              json_pack("{s:o, s:o, s:o, s:o}", "time", json_time(reason->last.time), "times",
+                                        json_count(reason->times), "effect", json_rounded(reason->risk_effect), "line",
+                                        logged_line(outlook, node, reason->last.time, reason->last.token)));
     return rows;
 }
 
@@ -105,24 +110,28 @@ static json_t *precedent_rows(const struct outlook *outlook, uint32_t node)
     if (alarm_stands(&watch->prediction, outlook->now))
         explain_precedents(outlook->pipeline->model, scored_window(outlook, node, &events), PRECEDENTS_SHOWN, &alike);
     EACH (like, alike)
-        json_array_append_new(rows, json_pack("{s:o, s:o, s:o, s:o}", "time", json_time(like->precedent->time), "node", json_words(like->precedent->node),
-                                              "kind", json_words(like->precedent->kind), "similarity", json_rounded(like->similarity)));
+        json_array_append_new(rows,
+                              json_pack("{s:o, s:o, s:o, s:o}", "time", json_time(like->precedent->time), "node",
+                                        json_words(like->precedent->node), "kind", json_words(like->precedent->kind),
+                                        "similarity", json_rounded(like->similarity)));
     return rows;
 }
 
-static bool add_detail(const struct outlook *outlook, uint32_t node, const struct cluster_node *in_slurm, struct asker asker, json_t *row,
-                       struct error *err)
+static bool add_detail(const struct outlook *outlook, uint32_t node, const struct cluster_node *in_slurm,
+                       struct asker asker, json_t *row, struct error *err)
 {
     const char *name = store_nodes(outlook->store)->names.at[node];
     json_object_set_new(row, "failures", json_count(health_of(&outlook->pipeline->stream.health, node)->failures));
-    json_object_set_new(row, "mode", json_string(mode_names[policy_mode(outlook->config, outlook->cluster, in_slurm, ACTOR_MODEL)]));
+    json_object_set_new(row, "mode",
+                        json_string(mode_names[policy_mode(outlook->config, outlook->cluster, in_slurm, ACTOR_MODEL)]));
     if (in_slurm && *in_slurm->reason)
         json_object_set_new(row, "reason", json_words(in_slurm->reason));
     if (!asker.admin)
         return true;
     json_object_set_new(row, "evidence", evidence_rows(outlook, node));
     json_object_set_new(row, "similar", precedent_rows(outlook, node));
-    json_t *actions = ledger_actions(outlook->ledger, &(struct ledger_filter){.node = name, .most = ACTIONS_SHOWN}, err);
+    json_t *actions =
+        ledger_actions(outlook->ledger, &(struct ledger_filter){.node = name, .most = ACTIONS_SHOWN}, err);
     json_object_set_new(row, "actions", actions);
     return actions && store_read_reports(outlook->store, name, row, err);
 }
@@ -157,7 +166,8 @@ static int by_name(const void *a, const void *b, void *nodes)
     return strverscmp(names[*(const uint32_t *)a], names[*(const uint32_t *)b]);
 }
 
-bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool every_one, id_list *ids, struct error *err)
+bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool every_one, id_list *ids,
+                        struct error *err)
 {
     struct selection selection = {nodes, ids};
     if (!*hostlist || !hostlist_each(hostlist, select_name, &selection))
@@ -167,7 +177,8 @@ bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool ev
     return !selection.missing.text[0] || (ids->len && !every_one) || FAIL(err, "%s", selection.missing.text);
 }
 
-json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker, struct error *err)
+json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker,
+                    struct error *err)
 {
     struct nodes *nodes = store_nodes(outlook->store);
     const char *list = json_get_text(request, "name");
@@ -180,7 +191,8 @@ json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool i
         qsort_r(ids.at, ids.len, sizeof *ids.at, by_name, nodes);
     AUTO(json) json_t *rows = json_array();
     EACH (node, ids) {
-        const struct cluster_node *in_slurm = outlook->cluster ? cluster_node(outlook->cluster, nodes->names.at[*node]) : NULL;
+        const struct cluster_node *in_slurm =
+            outlook->cluster ? cluster_node(outlook->cluster, nodes->names.at[*node]) : NULL;
         if (!in_partitions(outlook, in_slurm, request) || (!in_slurm && !asker.admin))
             continue;
         json_t *row = node_row(outlook, *node, in_slurm);

@@ -20,7 +20,8 @@ static bool may_see_action(const struct outlook *outlook, const json_t *action, 
     return false;
 }
 
-static json_t *query_actions(const struct outlook *outlook, const json_t *request, struct asker asker, struct error *err)
+static json_t *query_actions(const struct outlook *outlook, const json_t *request, struct asker asker,
+                             struct error *err)
 {
     struct ledger_filter filter = {.since = json_get_time(request, "since"), .most = MAX_ACTIONS};
     AUTO(json) json_t *all = ledger_actions(outlook->ledger, &filter, err);
@@ -48,13 +49,15 @@ json_t *query_status(const struct outlook *outlook)
         held += node->drain != UNDONE;
     usec paused_until = outlook->memory->cluster.paused_until;
     AUTO(free) char *others = hostlist_join(&strangers);
-    return json_pack("{s:o, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o}", "time", json_time(outlook->now), "mode",
-                     mode_names[outlook->config->mode[ACTOR_ANY]], "paused", paused_until > outlook->now, "paused_until",
-                     json_time(paused_until > outlook->now && paused_until < FOREVER ? paused_until : 0), "ok", json_count(counts[NODE_OK]), "at_risk",
-                     json_count(counts[NODE_AT_RISK]), "failed", json_count(counts[NODE_FAILED]), "unknown", json_count(counts[NODE_UNKNOWN]),
-                     "drained", json_count(held), "other_hosts", json_words(*others ? others : NULL), "model_until",
-                     json_time(model ? json_get_time(model->report, "until") : 0), "gate", objection ? "shut" : "open", "gate_reason",
-                     json_words(objection ? objection : json_get_text(model->report, "gate")));
+    return json_pack("{s:o, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o}", "time",
+                     json_time(outlook->now), "mode", mode_names[outlook->config->mode[ACTOR_ANY]], "paused",
+                     paused_until > outlook->now, "paused_until",
+                     json_time(paused_until > outlook->now && paused_until < FOREVER ? paused_until : 0), "ok",
+                     json_count(counts[NODE_OK]), "at_risk", json_count(counts[NODE_AT_RISK]), "failed",
+                     json_count(counts[NODE_FAILED]), "unknown", json_count(counts[NODE_UNKNOWN]), "drained",
+                     json_count(held), "other_hosts", json_words(*others ? others : NULL), "model_until",
+                     json_time(model ? json_get_time(model->report, "until") : 0), "gate", objection ? "shut" : "open",
+                     "gate_reason", json_words(objection ? objection : json_get_text(model->report, "gate")));
 }
 
 json_t *query_answer(const struct outlook *outlook, const json_t *request, struct asker asker, struct error *err)
@@ -63,7 +66,9 @@ json_t *query_answer(const struct outlook *outlook, const json_t *request, struc
     bool nodes = strcmp(what, "nodes") == 0, node = strcmp(what, "node") == 0, actions = strcmp(what, "actions") == 0;
     /* Until Slurm has said what is private, everything may be. */
     if (!asker.admin && (nodes || node || actions) && (!outlook->cluster || outlook->cluster->private_nodes))
-        return FAIL_NULL(err, "%s", outlook->cluster ? "Slurm's PrivateData keeps nodes from users" : "sriskd has not heard from Slurm yet");
+        return FAIL_NULL(err, "%s",
+                         outlook->cluster ? "Slurm's PrivateData keeps nodes from users"
+                                          : "sriskd has not heard from Slurm yet");
     json_t *rows = NULL;
     if (nodes || node)
         rows = query_nodes(outlook, request, node, asker, err);

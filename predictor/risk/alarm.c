@@ -12,8 +12,9 @@ void risk_add_json(const struct risk *risk, json_t *object)
 
 json_t *alarm_json(const struct alarm *alarm, const char *node)
 {
-    json_t *object = json_pack("{s:o, s:o, s:s, s:o, s:b}", "time", json_time(alarm->time), "node", json_words(node), "source",
-                               alarm_source_names[alarm->source], "kind", json_words(alarm->kind), "acts", alarm->proved && alarm->earned && !alarm->fleet);
+    json_t *object = json_pack("{s:o, s:o, s:s, s:o, s:b}", "time", json_time(alarm->time), "node", json_words(node),
+                               "source", alarm_source_names[alarm->source], "kind", json_words(alarm->kind), "acts",
+                               alarm->proved && alarm->earned && !alarm->fleet);
     risk_add_json(&alarm->risk, object);
     return object;
 }

@@ -30,7 +30,8 @@ static void collect(void *context, const struct happening *happening, const stru
         return;
     const window *events = stream_window(collector->stream, happening->node);
     PUSH(examples->list,
-         (struct example){happening->time, examples->serials.len, (uint32_t)events->len, happening->node, step->event.serial, NONE, NONE,
+         (struct example){happening->time, examples->serials.len, (uint32_t)events->len, happening->node,
+                          step->event.serial, NONE, NONE,
                           (float)health_offences(&collector->stream->health, happening->node, happening->time)});
     EACH (event, *events)
         PUSH(examples->serials, event->serial);

@@ -5,7 +5,8 @@ enum { MAX_PRECEDENTS = 1000, KIND_VOTERS = 7 };
 static int strongest_first(const void *left, const void *right)
 {
     const struct reason *a = left, *b = right;
-    return a->score_effect != b->score_effect ? ORDER(b->score_effect, a->score_effect) : ORDER(b->last.time, a->last.time);
+    return a->score_effect != b->score_effect ? ORDER(b->score_effect, a->score_effect)
+                                              : ORDER(b->last.time, a->last.time);
 }
 
 void explain_risk(struct scorer *scorer, const window *events, float offences, size_t most, reason_list *reasons)
@@ -43,7 +44,8 @@ static void signs_in(const struct model *model, const window *events, id_list *t
 static int most_alike_first(const void *left, const void *right)
 {
     const struct likeness *a = left, *b = right;
-    return a->similarity != b->similarity ? ORDER(b->similarity, a->similarity) : ORDER(b->precedent->time, a->precedent->time);
+    return a->similarity != b->similarity ? ORDER(b->similarity, a->similarity)
+                                          : ORDER(b->precedent->time, a->precedent->time);
 }
 
 void explain_precedents(const struct model *model, const window *events, size_t most, likeness_list *alike)
@@ -56,7 +58,8 @@ void explain_precedents(const struct model *model, const window *events, size_t 
             shared += precedent->tokens.len &&
                       bsearch(token, precedent->tokens.at, precedent->tokens.len, sizeof *token, ids_ascending);
         if (shared)
-            PUSH(*alike, (struct likeness){precedent, (float)shared / (float)(tokens.len + precedent->tokens.len - shared)});
+            PUSH(*alike,
+                 (struct likeness){precedent, (float)shared / (float)(tokens.len + precedent->tokens.len - shared)});
     }
     SORT(*alike, most_alike_first);
     alike->len = MIN(alike->len, most);

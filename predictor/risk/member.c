@@ -34,7 +34,8 @@ static bool grow_trees(struct member *member, const struct lesson *lesson, struc
     struct random random = {lesson->seed};
     double totals[2] = {0};
     EACH (index, lesson->chosen)
-        totals[ends_in_sign(member, lesson, &examples->list.at[*index])] += novelty(examples, &examples->list.at[*index]);
+        totals[ends_in_sign(member, lesson, &examples->list.at[*index])] +=
+            novelty(examples, &examples->list.at[*index]);
     EACH (index, lesson->chosen) {
         const struct example *example = &examples->list.at[*index];
         bool sign = ends_in_sign(member, lesson, example), fails = example->failure != NONE;
@@ -45,8 +46,16 @@ static bool grow_trees(struct member *member, const struct lesson *lesson, struc
         signs_describe(&member->signs, lesson->model->vocabulary, &events, example->offences, row);
         table_add(&table, row, fails, (float)(novelty(examples, example) / kept));
     }
-    struct growing growing = {.classes = 2, .rounds = 100, .depth = 4, .rate = 0.1, .row_share = 0.8, .feature_share = 0.8,
-                              .least_weight = 1, .shrinkage = 1, .seed = lesson->seed, .threads = 1};
+    struct growing growing = {.classes = 2,
+                              .rounds = 100,
+                              .depth = 4,
+                              .rate = 0.1,
+                              .row_share = 0.8,
+                              .feature_share = 0.8,
+                              .least_weight = 1,
+                              .shrinkage = 1,
+                              .seed = lesson->seed,
+                              .threads = 1};
     return boost(&table, &growing, &member->trees, NULL, err);
 }
 
@@ -88,9 +97,12 @@ static size_t draw(const double *running, size_t count, struct random *random)
 
 /* Failures are few, and a decoder soon learns them by heart: by the chance events around their signs, or by their exact
  * gaps. So the first are dropped at random, and the second are stretched. */
-static void blur(const struct member *member, const struct vocabulary *vocabulary, window *events, struct random *random)
+static void blur(const struct member *member, const struct vocabulary *vocabulary, window *events,
+                 struct random *random)
 {
-    FILTER(event, *events, event == &LAST(*events) || signs_has(&member->signs, vocabulary, event->token) || random_unit(random) >= DROPPED_SHARE);
+    FILTER(event, *events,
+           event == &LAST(*events) || signs_has(&member->signs, vocabulary, event->token) ||
+               random_unit(random) >= DROPPED_SHARE);
     usec shift = 0;
     for (size_t i = events->len; i-- > 1;) {
         usec gap = events->at[i].time - shift - events->at[i - 1].time;
@@ -100,8 +112,8 @@ static void blur(const struct member *member, const struct vocabulary *vocabular
     }
 }
 
-static void add_example(const struct member *member, const struct lesson *lesson, const struct example *example, window *events,
-                        struct random *random, struct sequences *batch)
+static void add_example(const struct member *member, const struct lesson *lesson, const struct example *example,
+                        window *events, struct random *random, struct sequences *batch)
 {
     examples_window(lesson->examples, example, events);
     blur(member, lesson->model->vocabulary, events, random);
@@ -120,7 +132,8 @@ static void train_decoder(struct member *member, const struct lesson *lesson, st
     const struct config *config = lesson->config;
     struct decoder_shape shape = symbols_shape(&lesson->model->symbols, config);
     member->decoder = decoder_new(&shape, lesson->seed);
-    AUTO(optimizer) struct optimizer *optimizer =
+    AUTO(optimizer)
+    struct optimizer *optimizer =
         optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, 0.1, 1});
     AUTO(free) double *running = weigh_examples(member, lesson);
     AUTO(sequences) struct sequences batch = {0};
@@ -142,7 +155,8 @@ static void train_decoder(struct member *member, const struct lesson *lesson, st
 
 bool member_train(struct member *member, const struct lesson *lesson, struct learning_curve *curve, struct error *err)
 {
-    signs_choose(&member->signs, lesson->examples, &lesson->chosen, lesson->model->vocabulary, lesson->failures_per_node_day);
+    signs_choose(&member->signs, lesson->examples, &lesson->chosen, lesson->model->vocabulary,
+                 lesson->failures_per_node_day);
     train_decoder(member, lesson, curve);
     if (!isfinite(curve->last))
         return FAIL(err, "training diverged; lower LearningRate");

@@ -33,7 +33,8 @@ struct stream_settings model_stream(const struct model *model, const struct rule
 {
     if (!model)
         return (struct stream_settings){rules};
-    return (struct stream_settings){rules, model->vocabulary, model->fold_window, model->members.at[0].decoder->shape.context};
+    return (struct stream_settings){rules, model->vocabulary, model->fold_window,
+                                    model->members.at[0].decoder->shape.context};
 }
 
 void model_pack(const struct model *model, buffer *out)

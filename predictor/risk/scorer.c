@@ -33,7 +33,8 @@ struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count,
     struct opinion opinion = {0};
     sequences_reset(&scorer->batch);
     symbols_encode(&model->symbols, events->at, events->len, NONE, 0, &scorer->batch);
-    for (const struct member *member = model->members.at + first; member < model->members.at + first + count; member++) {
+    for (const struct member *member = model->members.at + first; member < model->members.at + first + count;
+         member++) {
         float margin;
         EXTEND(scorer->row, member->trees.features);
         signs_describe(&member->signs, model->vocabulary, events, offences, scorer->row.at);

@@ -59,7 +59,8 @@ void signs_choose(struct signs *signs, const struct examples *examples, const id
     }
     EACH (candidate, candidates)
         for (size_t s = 0; s < COUNT(views); s++) {
-            double expected = candidate->slots[s] * in_units(views[s].span, DAY) * failures_per_node_day, found = candidate->failures[s];
+            double expected = candidate->slots[s] * in_units(views[s].span, DAY) * failures_per_node_day,
+                   found = candidate->failures[s];
             if (found >= LEAST_FAILURES && found > 2 * expected)
                 candidate->evidence = fmax(candidate->evidence, 2 * (found * log(found / expected) - found + expected));
         }
@@ -108,15 +109,16 @@ static void describe_event(float *features, const struct event *event, float age
         features[PACE + i] = fmaxf(features[PACE + i], event->pace[i]);
 }
 
-void signs_describe(const struct signs *signs, const struct vocabulary *vocabulary, const window *events, float offences,
-                    float *row)
+void signs_describe(const struct signs *signs, const struct vocabulary *vocabulary, const window *events,
+                    float offences, float *row)
 {
     for (size_t i = signs_features(signs); i--;)
         row[i] = NAN;
     row[SIGN_COUNT] = 0;
     for (size_t i = events->len; i--;) {
         const struct event *event = &events->at[i];
-        uint32_t own = signs->of_token.at[event->token], root = signs->of_token.at[vocabulary->tokens.at[event->token].root];
+        uint32_t own = signs->of_token.at[event->token],
+                 root = signs->of_token.at[vocabulary->tokens.at[event->token].root];
         float age = (float)in_units(LAST(*events).time - event->time, SECOND);
         if (!own && !root)
             continue;
@@ -124,13 +126,13 @@ void signs_describe(const struct signs *signs, const struct vocabulary *vocabula
             describe_event(row + GENERAL_FEATURES + (size_t)(own - 1) * SIGN_FEATURES, event, age, row[SIGN_COUNT]);
         if (root && root != own)
             describe_event(row + GENERAL_FEATURES + (size_t)(root - 1) * SIGN_FEATURES, event, age, row[SIGN_COUNT]);
-        if (!row[SIGN_COUNT]++) {
+        if (row[SIGN_COUNT]++ == 0) {
             row[SIGN_AGE] = age;
             row[CROWD] = event->crowd;
         }
     }
-    /* The node's past speaks when its log does not. Beside fresh signs it would only tip the trees into alarming before the
-     * signs are clear, and let them learn single nodes by heart. */
+    /* The node's past speaks when its log does not. Beside fresh signs it would only tip the trees into alarming before
+     * the signs are clear, and let them learn single nodes by heart. */
     if (!(row[SIGN_AGE] < (float)in_units(HOUR, SECOND)))
         row[OFFENCES] = floorf(log2f(1 + offences));
 }

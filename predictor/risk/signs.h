@@ -18,5 +18,5 @@ void signs_clear(struct signs *signs);
 bool signs_has(const struct signs *signs, const struct vocabulary *vocabulary, uint32_t token);
 size_t signs_features(const struct signs *signs);
 /* Sets row[signs_features]. The window must not be empty. */
-void signs_describe(const struct signs *signs, const struct vocabulary *vocabulary, const window *events, float offences,
-                    float *row);
+void signs_describe(const struct signs *signs, const struct vocabulary *vocabulary, const window *events,
+                    float offences, float *row);

@@ -5,8 +5,8 @@
 
 /* The old model's F1 on the new one's held-out time. If it learned from some of that time, a replay would flatter it,
  * and its own held-out figure has to do. */
-static bool old_f1(const struct model *old, const struct model *fresh, struct store *store, const struct training *training,
-                   double *f1, struct error *err)
+static bool old_f1(const struct model *old, const struct model *fresh, struct store *store,
+                   const struct training *training, double *f1, struct error *err)
 {
     usec since = json_get_time(fresh->report, "held_out_since"), until = json_get_time(fresh->report, "until");
     usec unseen_since = MAX(since, json_get_time(old->report, "until"));
@@ -25,8 +25,8 @@ static bool old_f1(const struct model *old, const struct model *fresh, struct st
     return true;
 }
 
-bool succession_judge(const struct model *old, const struct model *fresh, struct store *store, const struct training *training,
-                      char **objection, struct error *err)
+bool succession_judge(const struct model *old, const struct model *fresh, struct store *store,
+                      const struct training *training, char **objection, struct error *err)
 {
     double before, after = json_get_number(json_object_get(fresh->report, "held_out"), "f1");
     /* A model that may not act does no harm, and is no loss. */

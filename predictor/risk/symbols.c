@@ -63,9 +63,11 @@ void symbols_clear(struct symbols *symbols)
 
 struct decoder_shape symbols_shape(const struct symbols *symbols, const struct config *config)
 {
-    return (struct decoder_shape){config->layers, config->heads, config->width, config->feed_forward, config->context,
-                                  HORIZONS, INPUTS,
-                                  {symbols->tokens.len, symbols->tokens.len, GAPS, AGES, LEVELS, FLEETS, PACE_LEVELS}};
+    return (struct decoder_shape){
+        config->layers,  config->heads,
+        config->width,   config->feed_forward,
+        config->context, HORIZONS,
+        INPUTS,          {symbols->tokens.len, symbols->tokens.len, GAPS, AGES, LEVELS, FLEETS, PACE_LEVELS}};
 }
 
 /* 1 for a value below `base`, and one more for each further factor of `base`. */
@@ -77,16 +79,18 @@ static uint32_t on_log_scale(float value, float base, uint32_t levels)
     return level;
 }
 
-void symbols_encode(const struct symbols *symbols, const struct event *events, size_t count, uint32_t next, size_t plain,
-                    struct sequences *batch)
+void symbols_encode(const struct symbols *symbols, const struct event *events, size_t count, uint32_t next,
+                    size_t plain, struct sequences *batch)
 {
     for (size_t i = 0; i < count; i++) {
         const struct event *event = &events[i];
         uint32_t inputs[INPUTS], following = i + 1 < count ? event[1].token : next;
         memcpy(inputs, &symbols->plain_inputs.at[(size_t)symbols->of_token.at[event->token] * INPUTS], sizeof inputs);
         if (i + plain < count) {
-            inputs[INPUT_GAP] = on_log_scale(i ? (float)in_units(event->time - event[-1].time, SECOND) : INFINITY, 3, GAPS);
-            inputs[INPUT_AGE] = on_log_scale((float)in_units(events[count - plain - 1].time - event->time, MINUTE), 4, AGES);
+            inputs[INPUT_GAP] =
+                on_log_scale(i ? (float)in_units(event->time - event[-1].time, SECOND) : INFINITY, 3, GAPS);
+            inputs[INPUT_AGE] =
+                on_log_scale((float)in_units(events[count - plain - 1].time - event->time, MINUTE), 4, AGES);
             inputs[INPUT_LEVEL] = event->level;
             inputs[INPUT_FLEET] = on_log_scale(event->crowd, 3, FLEETS);
             inputs[INPUT_PACE] = on_log_scale(event->pace[1], 1.35F, PACE_LEVELS);
@@ -96,8 +100,8 @@ void symbols_encode(const struct symbols *symbols, const struct event *events, s
     sequences_end(batch);
 }
 
-void symbols_continue(const struct symbols *symbols, struct pass *pass, const struct decoder *decoder, const window *events,
-                      struct decoding decoding, size_t count, struct generated *out)
+void symbols_continue(const struct symbols *symbols, struct pass *pass, const struct decoder *decoder,
+                      const window *events, struct decoding decoding, size_t count, struct generated *out)
 {
     AUTO(sequences) struct sequences prompt = {0};
     size_t used = MIN(events->len, decoder->shape.context + 1 - count);

@@ -26,9 +26,9 @@ struct decoder_shape symbols_shape(const struct symbols *symbols, const struct c
 
 /* Adds the events as one sequence, followed by the token `next` (or NONE). The last `plain` events go in by their
  * symbols alone, as generated ones do. */
-void symbols_encode(const struct symbols *symbols, const struct event *events, size_t count, uint32_t next, size_t plain,
-                    struct sequences *batch);
+void symbols_encode(const struct symbols *symbols, const struct event *events, size_t count, uint32_t next,
+                    size_t plain, struct sequences *batch);
 
 /* The `count` tokens that follow the events, of which as many are used as leave room in the context. */
-void symbols_continue(const struct symbols *symbols, struct pass *pass, const struct decoder *decoder, const window *events,
-                      struct decoding decoding, size_t count, struct generated *out);
+void symbols_continue(const struct symbols *symbols, struct pass *pass, const struct decoder *decoder,
+                      const window *events, struct decoding decoding, size_t count, struct generated *out);

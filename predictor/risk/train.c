@@ -53,8 +53,8 @@ static void consult(struct consultation consultation, unsigned threads)
     parallel_for(tasks, threads, consult_some, &consultation);
 }
 
-struct opinion *model_consult(const struct model *model, struct store *store, const struct training *training, usec since,
-                              usec until, struct examples *examples, struct error *err)
+struct opinion *model_consult(const struct model *model, struct store *store, const struct training *training,
+                              usec since, usec until, struct examples *examples, struct error *err)
 {
     struct stream_settings settings = model_stream(model, training->rules);
     if (!examples_collect(examples, store, &settings, since - WARM_UP, since, until, err))
@@ -69,7 +69,13 @@ static void train_member(void *context, size_t index)
 {
     struct run *run = context;
     usec since = fold_start(run, run->first_fold + index), until = fold_start(run, run->first_fold + index + 1);
-    struct lesson lesson = {run->training->config, run->model, &run->examples, {0}, (double)run->examples.failures.len / fmax(run->census.node_days, 1), hash_pair(run->training->seed, index), &run->progress};
+    struct lesson lesson = {run->training->config,
+                            run->model,
+                            &run->examples,
+                            {0},
+                            (double)run->examples.failures.len / fmax(run->census.node_days, 1),
+                            hash_pair(run->training->seed, index),
+                            &run->progress};
     /* A day either side is left out too: its labels, or its windows, reach into the fold. */
     EACH (example, run->examples.list)
         if (!example->unknown && (example->time < since - DAY || example->time >= until + DAY))
@@ -89,7 +95,8 @@ static bool train_members(struct run *run, struct error *err)
     /* A model that could be trained but not loaded would be a waste of hours. */
     size_t megabytes = members * decoder_size(&shape) * sizeof(float) >> 19;
     if (megabytes > config->max_memory_mb)
-        return FAIL(err, "this model would need %zu MB to load, which passes MaxMemoryMB=%u", megabytes, config->max_memory_mb);
+        return FAIL(err, "this model would need %zu MB to load, which passes MaxMemoryMB=%u", megabytes,
+                    config->max_memory_mb);
     EXTEND(run->model->members, members);
     progress_start(&run->progress, "Training", members * config->steps);
     parallel_for(members, config->threads, train_member, run);
@@ -98,8 +105,10 @@ static bool train_members(struct run *run, struct error *err)
             return FAIL(err, "%s", run->errors[i].text);
     run->opinions = NEW(struct opinion, run->examples.list.len);
     for (size_t i = 0; i < members; i++)
-        consult((struct consultation){run->model, i, 1, &run->examples, examples_from(&run->examples, fold_start(run, run->first_fold + i)),
-                                      examples_from(&run->examples, fold_start(run, run->first_fold + i + 1)), run->opinions},
+        consult((struct consultation){run->model, i, 1, &run->examples,
+                                      examples_from(&run->examples, fold_start(run, run->first_fold + i)),
+                                      examples_from(&run->examples, fold_start(run, run->first_fold + i + 1)),
+                                      run->opinions},
                 config->threads);
     return true;
 }
@@ -112,8 +121,9 @@ static void calibrate(const struct run *run)
         for (size_t i = examples_from(examples, fold_start(run, run->first_fold)); i < examples->list.len; i++) {
             usec lead = examples_lead(examples, &examples->list.at[i]);
             if (!examples->list.at[i].unknown && (h == WITHIN_A_DAY || lead <= horizons[h + 1]))
-                PUSH(cases, (struct scored){h == WITHIN_A_DAY ? opinion_score(&run->opinions[i]) : run->opinions[i].decoder[h],
-                                            lead <= horizons[h]});
+                PUSH(cases,
+                     (struct scored){h == WITHIN_A_DAY ? opinion_score(&run->opinions[i]) : run->opinions[i].decoder[h],
+                                     lead <= horizons[h]});
         }
         calibration_fit(&run->model->calibrations[h], &cases);
     }
@@ -151,13 +161,14 @@ static void judge(const struct run *run, struct baselines *baselines)
     struct results held_out = try_forward(trial, cut), all = trial_run(&trial, model->threshold, NULL);
     const struct learning_curve *curve = &run->curves[model->members.len - 1];
     model->report = json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "since", json_time(fold_start(run, 0)), "held_out_since", json_time(cut), "until",
-        json_time(fold_start(run, FOLDS)), "node_days", json_rounded(run->census.node_days), "tokens",
-        json_count(model->vocabulary->tokens.len), "events", json_count(count), "failures", json_count(run->examples.failures.len),
-        "first_loss", json_rounded(curve->first), "last_loss", json_rounded(curve->last), "threshold",
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "since", json_time(fold_start(run, 0)),
+        "held_out_since", json_time(cut), "until", json_time(fold_start(run, FOLDS)), "node_days",
+        json_rounded(run->census.node_days), "tokens", json_count(model->vocabulary->tokens.len), "events",
+        json_count(count), "failures", json_count(run->examples.failures.len), "first_loss", json_rounded(curve->first),
+        "last_loss", json_rounded(curve->last), "threshold",
         json_rounded(calibration_apply(&model->calibrations[WITHIN_A_DAY], model->threshold)), "alarms_per_day",
-        json_rounded(ratio((double)(all.right + all.wrong + all.unknown), in_units(trial.until - trial.since, DAY))), "unseen_share",
-        json_rounded(run->census.unseen_share));
+        json_rounded(ratio((double)(all.right + all.wrong + all.unknown), in_units(trial.until - trial.since, DAY))),
+        "unseen_share", json_rounded(run->census.unseen_share));
     gate_judge(&held_out, &by_history, run->training->config->min_precision, model->report);
 }
 
@@ -167,16 +178,19 @@ static bool gather(struct run *run, struct store *store, struct error *err)
     struct model *model = run->model;
     struct stream_settings settings = {training->rules, NULL, training->config->fold_window, training->config->context};
     struct extent extent;
-    if (!store_extent(store, training->until, &extent, err) || !census_take(store, &settings, &extent, &run->census, err))
+    if (!store_extent(store, training->until, &extent, err) ||
+        !census_take(store, &settings, &extent, &run->census, err))
         return false;
     settings.vocabulary = model->vocabulary = run->census.vocabulary;
     model->fold_window = settings.fold_window;
     if (!examples_collect(&run->examples, store, &settings, extent.first, extent.first, extent.last + 1, err))
         return false;
     if (run->examples.failures.len < LEAST_FAILURES)
-        return FAIL(err, "the logs from %s to %s cover %zu node failures, and training needs %d; import a longer history, "
+        return FAIL(err,
+                    "the logs from %s to %s cover %zu node failures, and training needs %d; import a longer history, "
                     "and Slurm's node events with --events or --from-slurm",
-                    time_text(extent.first).text, time_text(extent.last).text, run->examples.failures.len, LEAST_FAILURES);
+                    time_text(extent.first).text, time_text(extent.last).text, run->examples.failures.len,
+                    LEAST_FAILURES);
     AUTO(free) uint64_t *counts = NEW(uint64_t, model->vocabulary->tokens.len);
     EACH (event, run->examples.events)
         counts[event->token]++;

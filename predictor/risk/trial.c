@@ -34,7 +34,8 @@ float trial_best_threshold(const struct trial *trial)
     enum { STEPS = 120 };
     const double smoothing = 4; /* in steps */
     AUTO(free) float_list scores = {0};
-    for (size_t i = examples_from(trial->examples, trial->since), end = examples_from(trial->examples, trial->until); i < end; i++)
+    for (size_t i = examples_from(trial->examples, trial->since), end = examples_from(trial->examples, trial->until);
+         i < end; i++)
         PUSH(scores, trial->scores[i]);
     if (!scores.len)
         return INFINITY;

@@ -13,7 +13,7 @@ DEFINE_AUTO_VALUE(connection, void *, slurmdb_connection_close)
 
 /* Takes each item off a list, which gives up its ownership of them. */
 #define TAKE_EACH(type, item, list, release) \
-    for (type *item; ((item) = slurm_list_pop(list)); release(item)) /* NOLINT(bugprone-macro-parentheses) */
+    for (type * item; ((item) = slurm_list_pop(list)); release(item)) /* NOLINT(bugprone-macro-parentheses) */
 
 static bool unanswered(struct error *err)
 {
@@ -31,7 +31,8 @@ static slurm_list list_of(const void *item)
 static void pass_job(const slurmdb_job_rec_t *record, const struct names *qos_names, const struct map *qos_of_id,
                      const struct history_sink *sink)
 {
-    struct label id = job_label(record->jobid, record->array_job_id, record->array_task_id, record->het_job_id, record->het_job_offset);
+    struct label id = job_label(record->jobid, record->array_job_id, record->array_task_id, record->het_job_id,
+                                record->het_job_offset);
     uint32_t qos = map_get(qos_of_id, record->qosid);
     struct job job = {.id = id.text,
                       .name = or_empty(record->jobname),
@@ -53,7 +54,8 @@ static void pass_job(const slurmdb_job_rec_t *record, const struct names *qos_na
         sink->job(sink->context, &job);
 }
 
-static bool read_jobs(void *connection, slurm_list clusters, usec since, usec until, const struct history_sink *sink, struct error *err)
+static bool read_jobs(void *connection, slurm_list clusters, usec since, usec until, const struct history_sink *sink,
+                      struct error *err)
 {
     AUTO(names) struct names qos_names = {0};
     AUTO(map) struct map qos_of_id = {0};
@@ -84,25 +86,33 @@ bool accounting_read(const char *cluster, usec since, usec until, const struct h
     AUTO(list) slurm_list clusters = list_of(cluster);
     if (!read_jobs(connection, clusters, since, until, sink, err))
         return false;
-    slurmdb_event_cond_t condition = {.cluster_list = clusters, .event_type = SLURMDB_EVENT_NODE, .period_start = since / SECOND,
+    slurmdb_event_cond_t condition = {.cluster_list = clusters,
+                                      .event_type = SLURMDB_EVENT_NODE,
+                                      .period_start = since / SECOND,
                                       .period_end = until / SECOND + 1};
     AUTO(list) slurm_list events = slurmdb_events_get(connection, &condition);
     if (!events)
         return unanswered(err);
     TAKE_EACH (slurmdb_event_rec_t, event, events, slurmdb_destroy_event_rec)
         sink->outage(sink->context, &(struct outage){or_empty(event->node_name), slurm_node_state_string(event->state),
-                                                     or_empty(event->reason), from_time(event->period_start), from_time(event->period_end)});
+                                                     or_empty(event->reason), from_time(event->period_start),
+                                                     from_time(event->period_end)});
     return true;
 }
 
-bool accounting_comment(const char *cluster, uint32_t number, usec start, struct comment_edit edit, bool *ready, struct error *err)
+bool accounting_comment(const char *cluster, uint32_t number, usec start, struct comment_edit edit, bool *ready,
+                        struct error *err)
 {
     AUTO(connection) void *connection = slurmdb_connection_get(NULL);
-    slurm_selected_step_t step = {.array_task_id = NO_VAL, .het_job_offset = NO_VAL,
+    slurm_selected_step_t step = {.array_task_id = NO_VAL,
+                                  .het_job_offset = NO_VAL,
                                   .step_id = {.job_id = number, .step_id = NO_VAL, .step_het_comp = NO_VAL}};
     AUTO(list) slurm_list clusters = list_of(cluster), steps = list_of(&step);
-    slurmdb_job_cond_t condition = {.cluster_list = clusters, .step_list = steps, .db_flags = SLURMDB_JOB_FLAG_NOTSET,
-                                    .flags = JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC | JOBCOND_FLAG_NO_WHOLE_HETJOB};
+    slurmdb_job_cond_t condition = {.cluster_list = clusters,
+                                    .step_list = steps,
+                                    .db_flags = SLURMDB_JOB_FLAG_NOTSET,
+                                    .flags =
+                                        JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC | JOBCOND_FLAG_NO_WHOLE_HETJOB};
     AUTO(list) slurm_list found = slurmdb_jobs_get(connection, &condition);
     AUTO(free) char *text = NULL;
     if (!found)
@@ -122,7 +132,9 @@ bool accounting_comment(const char *cluster, uint32_t number, usec start, struct
     if (!text)
         return true;
     AUTO(record) slurmdb_job_rec_t *change = slurmdb_create_job_rec();
-    condition = (slurmdb_job_cond_t){.cluster_list = clusters, .step_list = steps, .db_flags = SLURMDB_JOB_FLAG_NOTSET,
+    condition = (slurmdb_job_cond_t){.cluster_list = clusters,
+                                     .step_list = steps,
+                                     .db_flags = SLURMDB_JOB_FLAG_NOTSET,
                                      .flags = JOBCOND_FLAG_NO_WHOLE_HETJOB};
     change->admin_comment = text;
     AUTO(list) slurm_list changed = slurmdb_job_modify(connection, &condition, change);

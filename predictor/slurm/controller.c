@@ -32,7 +32,9 @@ bool controller_start(struct error *err)
         _exit(0);
     }
     if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
-        return FAIL(err, "Slurm's configuration is missing or malformed; check that `scontrol ping` works here, or set SLURM_CONF");
+        return FAIL(
+            err,
+            "Slurm's configuration is missing or malformed; check that `scontrol ping` works here, or set SLURM_CONF");
     slurm_init(NULL);
     return true;
 }
@@ -44,20 +46,22 @@ static const char *keep(struct cluster *cluster, const char *text)
 
 static void add_node(struct cluster *cluster, const node_info_t *info)
 {
-    const uint32_t inactive = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP | NODE_STATE_POWER_DOWN |
-                              NODE_STATE_MAINT | NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED;
+    const uint32_t inactive = NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN | NODE_STATE_POWERING_UP |
+                              NODE_STATE_POWER_DOWN | NODE_STATE_MAINT | NODE_STATE_REBOOT_REQUESTED |
+                              NODE_STATE_REBOOT_ISSUED;
     uint32_t state = info->node_state, base = state & NODE_STATE_BASE;
-    PUSH(cluster->nodes, (struct cluster_node){.name = keep(cluster, info->name),
-                                               .host = keep(cluster, info->node_hostname ? info->node_hostname : info->name),
-                                               .state = keep(cluster, slurm_node_state_string(state)),
-                                               .reason = keep(cluster, info->reason),
-                                               .comment = keep(cluster, info->comment),
-                                               .booted = from_time(info->boot_time),
-                                               .reason_time = from_time(info->reason_time),
-                                               .drained = state & (NODE_STATE_DRAIN | NODE_STATE_FAIL),
-                                               .down = base == NODE_STATE_DOWN,
-                                               .silent = base == NODE_STATE_UNKNOWN || state & NODE_STATE_NO_RESPOND,
-                                               .inactive = base == NODE_STATE_FUTURE || state & inactive});
+    PUSH(cluster->nodes,
+         (struct cluster_node){.name = keep(cluster, info->name),
+                               .host = keep(cluster, info->node_hostname ? info->node_hostname : info->name),
+                               .state = keep(cluster, slurm_node_state_string(state)),
+                               .reason = keep(cluster, info->reason),
+                               .comment = keep(cluster, info->comment),
+                               .booted = from_time(info->boot_time),
+                               .reason_time = from_time(info->reason_time),
+                               .drained = state & (NODE_STATE_DRAIN | NODE_STATE_FAIL),
+                               .down = base == NODE_STATE_DOWN,
+                               .silent = base == NODE_STATE_UNKNOWN || state & NODE_STATE_NO_RESPOND,
+                               .inactive = base == NODE_STATE_FUTURE || state & inactive});
 }
 
 static const char *user_name(struct cluster *cluster, struct map *known, uint32_t uid)
@@ -79,8 +83,9 @@ static void add_jobs(struct cluster *cluster, const job_info_msg_t *list)
         bool pending = (info->job_state & JOB_STATE_BASE) == JOB_PENDING;
         if (pending ? !info->restart_cnt : !info->start_time)
             continue;
-        struct job job = {.id = keep(cluster, job_label(JOB_NUMBER(info), info->array_job_id, info->array_task_id, info->het_job_id,
-                                                        info->het_job_offset).text),
+        struct job job = {.id = keep(cluster, job_label(JOB_NUMBER(info), info->array_job_id, info->array_task_id,
+                                                        info->het_job_id, info->het_job_offset)
+                                                  .text),
                           .name = keep(cluster, info->name),
                           .user = user_name(cluster, &users, info->user_id),
                           .account = keep(cluster, info->account),
@@ -100,7 +105,7 @@ static void add_jobs(struct cluster *cluster, const job_info_msg_t *list)
                                                  .comment = keep(cluster, info->comment),
                                                  .admin_comment = keep(cluster, info->admin_comment),
                                                  .first_node = keep(cluster, info->batch_host),
- .pinned = keep(cluster, info->req_nodes),
+                                                 .pinned = keep(cluster, info->req_nodes),
                                                  .uid = info->user_id,
                                                  .restarts = info->restart_cnt,
                                                  .leader = info->het_job_id ? info->het_job_id : job.number,
@@ -145,7 +150,8 @@ struct cluster *controller_read(struct error *err)
     AUTO(settings) slurm_conf_t *settings = NULL;
     partition_info_msg_t *partitions = NULL;
     if (slurm_load_ctl_conf(0, &settings) || slurm_load_node(0, &nodes, SHOW_ALL | SHOW_LOCAL) ||
-        slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL) || slurm_load_partitions(0, &partitions, SHOW_ALL | SHOW_LOCAL))
+        slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_LOCAL) ||
+        slurm_load_partitions(0, &partitions, SHOW_ALL | SHOW_LOCAL))
         return unanswered(err);
     slurm_populate_node_partitions(nodes, partitions);
     slurm_free_partition_info_msg(partitions);

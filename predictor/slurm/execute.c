@@ -10,14 +10,16 @@
 /* A node refuses a job's new credential if it was made in the second that the old one was revoked. */
 #define RESTART_AFTER 2
 
-/* The codes from 2000 to 2999 are the controller's answers. After any other, the request may or may not have arrived. */
+/* The codes from 2000 to 2999 are the controller's answers. After any other, the request may or may not have arrived.
+ */
 static enum action_status written(int status, struct error *err)
 {
     int code = status > 0 ? status : errno;
     if (status == SLURM_SUCCESS)
         return ACTION_DONE;
     error_set(err, "slurmctld: %s", slurm_strerror(code));
-    return (code >= 2000 && code < 3000) || code == SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR ? ACTION_FAILED : ACTION_UNCERTAIN;
+    return (code >= 2000 && code < 3000) || code == SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR ? ACTION_FAILED
+                                                                                              : ACTION_UNCERTAIN;
 }
 
 static enum action_status moot(struct error *err, const char *why)
@@ -43,27 +45,35 @@ static enum action_status act_on_node(const struct action *action, struct error 
         return ACTION_FAILED;
     const struct cluster_node *node = now->nodes.at;
     if (action->kind == ACTION_DRAIN)
-        return node_in_service(node) ? set_state(action->node, NODE_STATE_DRAIN, action->text, err) : moot(err, "it is out of service already");
+        return node_in_service(node) ? set_state(action->node, NODE_STATE_DRAIN, action->text, err)
+                                     : moot(err, "it is out of service already");
     if (!node_has_reason(node, action->text))
         return moot(err, "the drain is no longer srisk's");
     if (!node_is_up(node))
         return moot(err, "it is down, rebooting, powered down or in maintenance");
     if (action->kind == ACTION_RELEASE)
         return set_state(action->node, NODE_STATE_UNDRAIN, NULL, err);
-    /* libslurm has no call for this. The node is drained already, so it reboots as soon as it is empty; with ASAP, Slurm
-     * would also lift the drain at the boot, before any health check. */
+    /* libslurm has no call for this. The node is drained already, so it reboots as soon as it is empty; with ASAP,
+     * Slurm would also lift the drain at the boot, before any health check. */
     AUTO(free) char *reason = string_printf("reason=%s", action->text);
     const char *const argv[] = {"scontrol", "reboot", reason, action->node, NULL};
     return program_run(argv, SPAN(""), SCONTROL_PATIENCE, err) ? ACTION_DONE : ACTION_FAILED;
 }
 
-static enum action_status restart_now(const struct cluster_job *job, struct error *err)
+static enum action_status restart_now(const struct cluster *now, uint32_t leader, struct error *err)
 {
-    job_desc_msg_t update;
-    slurm_init_job_desc_msg(&update);
-    JOB_NUMBER(&update) = job->job.number;
-    update.begin_time = time(NULL) + RESTART_AFTER;
-    return written(slurm_update_job(&update), err);
+    enum action_status status = ACTION_DONE;
+    /* Each component of a heterogeneous job has a delay of its own. */
+    EACH (job, now->jobs) {
+        if (job->leader != leader || status != ACTION_DONE)
+            continue;
+        job_desc_msg_t update;
+        slurm_init_job_desc_msg(&update);
+        JOB_NUMBER(&update) = job->job.number;
+        update.begin_time = time(NULL) + RESTART_AFTER;
+        status = written(slurm_update_job(&update), err);
+    }
+    return status;
 }
 
 static enum action_status run_checkpointer(const struct action *action, const char *program, struct error *err)
@@ -77,14 +87,15 @@ static enum action_status run_checkpointer(const struct action *action, const ch
 
 /* One task of an array has the array's own number, so each call gets the form of id that means that task alone: a
  * string for a signal, and a number for the rest. */
-static enum action_status act_on_job(const struct action *action, const char *checkpoint_program, struct comment_edit note, struct error *err)
+static enum action_status act_on_job(const struct action *action, const char *checkpoint_program,
+                                     struct comment_edit note, struct error *err)
 {
     AUTO(cluster) struct cluster *now = controller_read_job(action->job_number, err);
     if (!now)
         return ACTION_FAILED;
     const struct cluster_job *job = cluster_job(now, action->job_number);
     if (action->kind == ACTION_RESTART)
-        return job && job->pending ? restart_now(job, err) : moot(err, "it is no longer waiting");
+        return job && job->pending ? restart_now(now, job->leader, err) : moot(err, "it is no longer waiting");
     if (!job || job->job.state != JOB_STATE_RUNNING || job->job.start != action->job_start)
         return moot(err, "that run of the job has ended");
     if (action->kind == ACTION_TELL)
@@ -94,7 +105,9 @@ static enum action_status act_on_job(const struct action *action, const char *ch
     if (action->kind == ACTION_CHECKPOINT) {
         /* A heterogeneous job is signalled whole, through its leader. */
         AUTO(free) char *id = span_copy((struct span){job->job.id, strcspn(job->job.id, "+")});
-        return written(slurm_kill_job2(id, (uint16_t)action->signal, action->batch_only && job->batch ? KILL_JOB_BATCH : 0, NULL), err);
+        return written(
+            slurm_kill_job2(id, (uint16_t)action->signal, action->batch_only && job->batch ? KILL_JOB_BATCH : 0, NULL),
+            err);
     }
     AUTO(cluster) struct cluster *around = controller_read_node(action->node, err);
     if (!around)
@@ -105,7 +118,8 @@ static enum action_status act_on_job(const struct action *action, const char *ch
     return written(slurm_requeue(action->job_number, 0), err);
 }
 
-enum action_status execute(const struct action *action, const char *checkpoint_program, struct comment_edit note, struct error *err)
+enum action_status execute(const struct action *action, const char *checkpoint_program, struct comment_edit note,
+                           struct error *err)
 {
     return action->job_number ? act_on_job(action, checkpoint_program, note, err) : act_on_node(action, err);
 }

@@ -13,7 +13,8 @@ static bool has_few_prefixes(const char *list)
             prefixes += product *= range;
             for (range = 0; *c == '[' || *c == ',';) {
                 char *end;
-                double low = (double)strtoul(c + 1, &end, 10), high = *end == '-' ? (double)strtoul(end + 1, &end, 10) : low;
+                double low = (double)strtoul(c + 1, &end, 10),
+                       high = *end == '-' ? (double)strtoul(end + 1, &end, 10) : low;
                 range += high >= low ? high - low + 1 : 1;
                 c = end;
             }

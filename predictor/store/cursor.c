@@ -119,7 +119,8 @@ static void gather_moment(struct cursor *cursor)
     cursor->started = true;
     cursor->moment.len = cursor->next = 0;
     release_spent(cursor);
-    while (cursor->waiting.len && (!cursor->heap.len || LAST(cursor->waiting).loose.first <= cursor->heap.at[0]->line.time))
+    while (cursor->waiting.len &&
+           (!cursor->heap.len || LAST(cursor->waiting).loose.first <= cursor->heap.at[0]->line.time))
         open_block(cursor, &cursor->waiting.at[--cursor->waiting.len]);
     while (cursor->heap.len && (!cursor->moment.len || cursor->heap.at[0]->line.time == cursor->moment.at[0].time)) {
         struct block_reader *top = cursor->heap.at[0];

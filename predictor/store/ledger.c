@@ -64,8 +64,9 @@ void ledger_remember(struct ledger *ledger, const char *kind, const char *name, 
         db_run(ledger->db, "DELETE FROM memory WHERE kind = ? AND name = ?", WITH(TEXT(kind), TEXT(name)));
 }
 
-bool ledger_recall(struct ledger *ledger, void (*take)(void *context, const char *kind, const char *name, const json_t *value),
-                   void *context, struct error *err)
+bool ledger_recall(struct ledger *ledger,
+                   void (*take)(void *context, const char *kind, const char *name, const json_t *value), void *context,
+                   struct error *err)
 {
     for (sqlite3_stmt *row = db_query(ledger->db, "SELECT * FROM memory", NULL); db_row(ledger->db, row);) {
         AUTO(json) json_t *value = json_loads(db_text(row, 2), 0, NULL);
@@ -87,11 +88,14 @@ static unsigned number_of_name(const char *name, const char *const *names, unsig
 json_t *ledger_actions(struct ledger *ledger, const struct ledger_filter *filter, struct error *err)
 {
 #define LATEST(condition) \
-    "SELECT * FROM (SELECT * FROM actions WHERE " condition " AND time BETWEEN ?2 AND ?4 ORDER BY id DESC LIMIT ?3) ORDER BY id"
+    "SELECT * FROM (SELECT * FROM actions WHERE " condition \
+    " AND time BETWEEN ?2 AND ?4 ORDER BY id DESC LIMIT ?3) ORDER BY id"
     const char *sql = filter->node ? LATEST("node = ?1") : filter->job ? LATEST("job = ?1") : LATEST("?1 = ''");
     const char *name = filter->node ? filter->node : filter->job ? filter->job : "";
     AUTO(json) json_t *list = json_array();
-    for (sqlite3_stmt *row = db_query(ledger->db, sql, WITH(TEXT(name), INTEGER(filter->since), INTEGER(filter->most), INTEGER(filter->until ? filter->until : FOREVER)));
+    for (sqlite3_stmt *row = db_query(ledger->db, sql,
+                                      WITH(TEXT(name), INTEGER(filter->since), INTEGER(filter->most),
+                                           INTEGER(filter->until ? filter->until : FOREVER)));
          db_row(ledger->db, row);) {
         struct action action = {.time = sqlite3_column_int64(row, 1),
                                 .kind = number_of_name(db_text(row, 2), action_kind_names, ACTION_KINDS),

@@ -21,8 +21,9 @@ void ledger_doubt_intents(struct ledger *ledger);
 /* A value of NULL forgets. */
 void ledger_remember(struct ledger *ledger, const char *kind, const char *name, const json_t *value);
 
-bool ledger_recall(struct ledger *ledger, void (*take)(void *context, const char *kind, const char *name, const json_t *value),
-                   void *context, struct error *err);
+bool ledger_recall(struct ledger *ledger,
+                   void (*take)(void *context, const char *kind, const char *name, const json_t *value), void *context,
+                   struct error *err);
 
 /* The latest actions, oldest first, as action_json gives them. A `node` or `job` that is not NULL selects. */
 struct ledger_filter {

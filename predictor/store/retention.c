@@ -30,7 +30,8 @@ static bool is_full(struct db *db, const struct retention *retention)
 
 static int64_t oldest_whole_block(struct db *db, usec before)
 {
-    return db_run(db, "SELECT id FROM blocks WHERE stage = 1 AND last < ? ORDER BY last LIMIT 1", WITH(INTEGER(before)));
+    return db_run(db, "SELECT id FROM blocks WHERE stage = 1 AND last < ? ORDER BY last LIMIT 1",
+                  WITH(INTEGER(before)));
 }
 
 bool retention_is_due(struct store *store, const struct retention *retention)
@@ -53,10 +54,13 @@ static bool free_some(struct store *store, const struct retention *retention)
                 " (SELECT number, restarts, node FROM job_reports WHERE max(start, end) < ? LIMIT 5000)",
                 WITH(INTEGER(before))))
         return true;
-    return full && (deleted(db, "DELETE FROM blocks WHERE id = (SELECT id FROM blocks ORDER BY last LIMIT 1)", NULL) ||
-                    deleted(db, "DELETE FROM verdicts WHERE (id, start) IN (SELECT id, start FROM verdicts ORDER BY 2 LIMIT 5000)", NULL) ||
-                    deleted(db, "DELETE FROM jobs WHERE (start, id) IN (SELECT start, id FROM jobs ORDER BY 1 LIMIT 1000)",
-                            NULL));
+    return full &&
+           (deleted(db, "DELETE FROM blocks WHERE id = (SELECT id FROM blocks ORDER BY last LIMIT 1)", NULL) ||
+            deleted(db,
+                    "DELETE FROM verdicts WHERE (id, start) IN (SELECT id, start FROM verdicts ORDER BY 2 LIMIT 5000)",
+                    NULL) ||
+            deleted(db, "DELETE FROM jobs WHERE (start, id) IN (SELECT start, id FROM jobs ORDER BY 1 LIMIT 1000)",
+                    NULL));
 }
 
 bool retention_step(struct store *store, const struct retention *retention, bool *more, struct error *err)

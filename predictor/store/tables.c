@@ -123,27 +123,32 @@ void store_put_verdict(struct store *store, const struct verdict *verdict, bool 
 {
     db_run(store->db,
            "INSERT INTO verdicts VALUES (?1, ?2, nullif(?3, -1), ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE"
-           " SET cause = ?4, node = ?5, fault = ?6, due = ?8 WHERE ?6 != '' AND (cause != ?4 OR node != ?5 OR fault != ?6)",
-           WITH(TEXT(verdict->id), INTEGER(verdict->start), INTEGER(isnan(verdict->problem) ? -1 : lround(verdict->problem * 1e6)),
-                INTEGER(verdict->cause), TEXT(verdict->node), TEXT(verdict->fault), TEXT(verdict->first_node), INTEGER(due)));
+           " SET cause = ?4, node = ?5, fault = ?6, due = ?8 WHERE ?6 != '' AND (cause != ?4 OR node != ?5 OR fault != "
+           "?6)",
+           WITH(TEXT(verdict->id), INTEGER(verdict->start),
+                INTEGER(isnan(verdict->problem) ? -1 : lround(verdict->problem * 1e6)), INTEGER(verdict->cause),
+                TEXT(verdict->node), TEXT(verdict->fault), TEXT(verdict->first_node), INTEGER(due)));
 }
 
 void store_set_verdict_due(struct store *store, const struct verdict *verdict, usec due)
 {
-    db_run(store->db, "UPDATE verdicts SET due = ? WHERE id = ? AND start = ? AND cause = ? AND fault = ?",
-           WITH(INTEGER(due), TEXT(verdict->id), INTEGER(verdict->start), INTEGER(verdict->cause), TEXT(verdict->fault)));
+    db_run(
+        store->db, "UPDATE verdicts SET due = ? WHERE id = ? AND start = ? AND cause = ? AND fault = ?",
+        WITH(INTEGER(due), TEXT(verdict->id), INTEGER(verdict->start), INTEGER(verdict->cause), TEXT(verdict->fault)));
 }
 
 static void read_verdicts(struct store *store, sqlite3_stmt *row, struct records *records)
 {
     while (db_row(store->db, row))
-        PUSH(records->verdicts, (struct verdict){.id = text_of(records, row, 0),
-                                                 .start = sqlite3_column_int64(row, 1),
-                                                 .problem = sqlite3_column_type(row, 2) == SQLITE_NULL ? NAN : (float)number_of(row, 2) / 1e6F,
-                                                 .cause = number_of(row, 3),
-                                                 .node = text_of(records, row, 4),
-                                                 .fault = text_of(records, row, 5),
-                                                 .first_node = text_of(records, row, 6)});
+        PUSH(records->verdicts,
+             (struct verdict){.id = text_of(records, row, 0),
+                              .start = sqlite3_column_int64(row, 1),
+                              .problem =
+                                  sqlite3_column_type(row, 2) == SQLITE_NULL ? NAN : (float)number_of(row, 2) / 1e6F,
+                              .cause = number_of(row, 3),
+                              .node = text_of(records, row, 4),
+                              .fault = text_of(records, row, 5),
+                              .first_node = text_of(records, row, 6)});
 }
 
 bool store_read_due_verdict(struct store *store, usec now, struct records *records, bool *waiting, struct error *err)
@@ -151,19 +156,26 @@ bool store_read_due_verdict(struct store *store, usec now, struct records *recor
     struct db *db = store->db;
     *waiting = db_run(db, "SELECT 1 FROM verdicts WHERE due > 0 LIMIT 1", NULL);
     read_verdicts(store,
-                  db_query(db, "SELECT * FROM verdicts v WHERE due > 0 AND due <= ? AND EXISTS (SELECT 1 FROM jobs WHERE start = v.start AND id = v.id)"
-                           " ORDER BY due LIMIT 1", WITH(INTEGER(now))),
+                  db_query(db,
+                           "SELECT * FROM verdicts v WHERE due > 0 AND due <= ? AND EXISTS (SELECT 1 FROM jobs WHERE "
+                           "start = v.start AND id = v.id)"
+                           " ORDER BY due LIMIT 1",
+                           WITH(INTEGER(now))),
                   records);
     const struct verdict *verdict = records->verdicts.at;
     if (!verdict)
         return db_check(db, err);
-    return read_jobs(store, db_query(db, "SELECT * FROM jobs WHERE start = ? AND id = ?", WITH(INTEGER(verdict->start), TEXT(verdict->id))), records, err);
+    return read_jobs(
+        store,
+        db_query(db, "SELECT * FROM jobs WHERE start = ? AND id = ?", WITH(INTEGER(verdict->start), TEXT(verdict->id))),
+        records, err);
 }
 
 bool store_read_job(struct store *store, const char *id, struct records *records, struct error *err)
 {
 /* '`' follows '_' in ASCII, and ',' follows '+'. */
-#define OF_JOB " WHERE id = ?1 OR (id > ?1 || '_' AND id < ?1 || '`') OR (id > ?1 || '+' AND id < ?1 || ',') ORDER BY +start, id"
+#define OF_JOB \
+    " WHERE id = ?1 OR (id > ?1 || '_' AND id < ?1 || '`') OR (id > ?1 || '+' AND id < ?1 || ',') ORDER BY +start, id"
     read_verdicts(store, db_query(store->db, "SELECT * FROM verdicts" OF_JOB, WITH(TEXT(id))), records);
     return read_jobs(store, db_query(store->db, "SELECT * FROM jobs" OF_JOB, WITH(TEXT(id))), records, err);
 }
@@ -189,24 +201,25 @@ bool store_read_health(struct store *store, usec until, struct records *records,
     _Static_assert(JOB_STATE_NODE_FAIL == 3, "as the index jobs_lost has it");
     struct db *db = store->db;
     const struct value *before = WITH(INTEGER(until));
-    for (sqlite3_stmt *row = db_query(db, "SELECT * FROM marks WHERE time < ? ORDER BY 1, 2, 3", before); db_row(db, row);)
+    for (sqlite3_stmt *row = db_query(db, "SELECT * FROM marks WHERE time < ? ORDER BY 1, 2, 3", before);
+         db_row(db, row);)
         PUSH(records->marks, (struct mark){.time = sqlite3_column_int64(row, 0),
                                            .host = text_of(records, row, 1),
                                            .kind = number_of(row, 2) % MARK_KINDS,
                                            .what = text_of(records, row, 3),
                                            .proved = number_of(row, 4)});
     read_outages(store, db_query(db, "SELECT * FROM outages WHERE start < ? ORDER BY 1, 2", before), records);
-    return read_jobs(store,
-                     db_query(db, "SELECT * FROM jobs WHERE state = 3 AND end < ? ORDER BY end, id", before),
+    return read_jobs(store, db_query(db, "SELECT * FROM jobs WHERE state = 3 AND end < ? ORDER BY end, id", before),
                      records, err);
 }
 
 void store_put_position(struct store *store, struct position *position)
 {
-    position->source = (uint32_t)db_run(
-        store->db, "REPLACE INTO sources VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        WITH(INTEGER(position->source), TEXT(position->log), INTEGER(position->head), INTEGER(position->tail),
-             INTEGER(position->offset), INTEGER(position->last_time), INTEGER(position->saved), TEXT(position->cursor)));
+    position->source =
+        (uint32_t)db_run(store->db, "REPLACE INTO sources VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                         WITH(INTEGER(position->source), TEXT(position->log), INTEGER(position->head),
+                              INTEGER(position->tail), INTEGER(position->offset), INTEGER(position->last_time),
+                              INTEGER(position->saved), TEXT(position->cursor)));
 }
 
 bool store_read_positions(struct store *store, const char *log, usec stale, struct records *records, struct error *err)
@@ -228,7 +241,8 @@ bool store_read_positions(struct store *store, const char *log, usec stale, stru
 
 bool store_put_node_report(struct store *store, const char *node, usec time, const char *boot_id, const char *kernel)
 {
-    bool rebooted = db_run(store->db, "SELECT boot_id != ? FROM node_reports WHERE node = ?", WITH(TEXT(boot_id), TEXT(node)));
+    bool rebooted =
+        db_run(store->db, "SELECT boot_id != ? FROM node_reports WHERE node = ?", WITH(TEXT(boot_id), TEXT(node)));
     db_run(store->db, "REPLACE INTO node_reports VALUES (?, ?, ?, ?)",
            WITH(TEXT(node), INTEGER(time), TEXT(boot_id), TEXT(kernel)));
     return rebooted;
@@ -236,18 +250,20 @@ bool store_put_node_report(struct store *store, const char *node, usec time, con
 
 void store_put_job_report(struct store *store, const struct job_report *report)
 {
-    db_run(store->db,
-           "INSERT INTO job_reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, -1)) ON CONFLICT DO UPDATE SET"
-           " start = iif(start > 0, start, ?5), end = max(end, ?6), exit_status = coalesce(nullif(?7, -1), exit_status)",
-           WITH(INTEGER(report->number), INTEGER(report->restarts), TEXT(report->node), INTEGER(report->uid),
-                INTEGER(report->start), INTEGER(report->end), INTEGER(report->exit_status)));
+    db_run(
+        store->db,
+        "INSERT INTO job_reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, -1)) ON CONFLICT DO UPDATE SET"
+        " start = iif(start > 0, start, ?5), end = max(end, ?6), exit_status = coalesce(nullif(?7, -1), exit_status)",
+        WITH(INTEGER(report->number), INTEGER(report->restarts), TEXT(report->node), INTEGER(report->uid),
+             INTEGER(report->start), INTEGER(report->end), INTEGER(report->exit_status)));
 }
 
 bool store_read_reports(struct store *store, const char *node, json_t *object, struct error *err)
 {
     struct db *db = store->db;
     const struct value *named = WITH(TEXT(node));
-    for (sqlite3_stmt *row = db_query(db, "SELECT boot_id, kernel FROM node_reports WHERE node = ?", named); db_row(db, row);) {
+    for (sqlite3_stmt *row = db_query(db, "SELECT boot_id, kernel FROM node_reports WHERE node = ?", named);
+         db_row(db, row);) {
         json_object_set_new(object, "boot_id", json_text(db_blob(row, 0)));
         json_object_set_new(object, "kernel", json_text(db_blob(row, 1)));
     }
@@ -258,11 +274,11 @@ bool store_read_reports(struct store *store, const char *node, json_t *object, s
                                       named);
          db_row(db, row);) {
         int status = sqlite3_column_int(row, 4);
-        json_array_append_new(jobs, json_pack("{s:I, s:I, s:o, s:o, s:o}", "job", sqlite3_column_int64(row, 0), "uid",
-                                              sqlite3_column_int64(row, 1), "start", json_time(sqlite3_column_int64(row, 2)),
-                                              "end", json_time(sqlite3_column_int64(row, 3)), "exit_code",
-                                              status < 0 ? json_null()
-                                                         : json_sprintf("%d:%d", WEXITSTATUS(status), WTERMSIG(status))));
+        json_array_append_new(
+            jobs, json_pack("{s:I, s:I, s:o, s:o, s:o}", "job", sqlite3_column_int64(row, 0), "uid",
+                            sqlite3_column_int64(row, 1), "start", json_time(sqlite3_column_int64(row, 2)), "end",
+                            json_time(sqlite3_column_int64(row, 3)), "exit_code",
+                            status < 0 ? json_null() : json_sprintf("%d:%d", WEXITSTATUS(status), WTERMSIG(status))));
     }
     json_object_set_new(object, "jobs", jobs);
     return db_check(db, err);

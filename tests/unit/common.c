@@ -10,11 +10,18 @@
 
 TEST(times_are_read_as_sacct_reads_them)
 {
-    static const char *const cases[][2] = {
-        {"2026-01-14", "2026-01-14T00:00:00"},  {"2026-01-14T08:30", "2026-01-14T08:30:00"}, {"01/14/25-08:30:15", "2025-01-14T08:30:15"},
-        {"0114", "2026-01-14T00:00:00"},        {"011425", "2025-01-14T00:00:00"},           {"02.03", "2026-02-03T00:00:00"},
-        {"08:30", "2026-03-10T08:30:00"},       {"3:15 PM", "2026-03-10T15:15:00"},          {"now-2days", "2026-03-08T12:00:00"},
-        {"now+90", "2026-03-10T12:01:30"},      {"now-1week", "2026-03-03T12:00:00"},        {"midnight", "2026-03-10T00:00:00"}};
+    static const char *const cases[][2] = {{"2026-01-14", "2026-01-14T00:00:00"},
+                                           {"2026-01-14T08:30", "2026-01-14T08:30:00"},
+                                           {"01/14/25-08:30:15", "2025-01-14T08:30:15"},
+                                           {"0114", "2026-01-14T00:00:00"},
+                                           {"011425", "2025-01-14T00:00:00"},
+                                           {"02.03", "2026-02-03T00:00:00"},
+                                           {"08:30", "2026-03-10T08:30:00"},
+                                           {"3:15 PM", "2026-03-10T15:15:00"},
+                                           {"now-2days", "2026-03-08T12:00:00"},
+                                           {"now+90", "2026-03-10T12:01:30"},
+                                           {"now-1week", "2026-03-03T12:00:00"},
+                                           {"midnight", "2026-03-10T00:00:00"}};
     static const char *const bad[] = {"", "2026-02-30", "14/01/2026", "now-", "now-2fortnights", "soon"};
     usec time;
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -45,7 +52,8 @@ TEST(a_map_holds_what_was_put_in)
 TEST(configuration_takes_any_case_comments_quotes_and_long_lines)
 {
     AUTO(free) buffer text = {0};
-    buffer_printf(&text, "\xef\xbb\xbf# note\r\nmode = ENFORCE  width=60 # why\r\nLog=\"/a b/c#\" trust=Yes\nNodeName=n0");
+    buffer_printf(&text,
+                  "\xef\xbb\xbf# note\r\nmode = ENFORCE  width=60 # why\r\nLog=\"/a b/c#\" trust=Yes\nNodeName=n0");
     for (int i = 1; i < 200; i++)
         buffer_printf(&text, ",n%d", i);
     buffer_printf(&text, " JobMode=observe");
@@ -90,7 +98,8 @@ TEST(a_comment_cannot_overrule_the_open_mode_that_the_plugin_saw)
 
 TEST(a_request_needs_our_version)
 {
-    assert_refused(wire_parse_request(SPAN("{\"version\":2,\"nonce\":\"a\",\"command\":\"show\"}"), &err), "version 1 of the protocol");
+    assert_refused(wire_parse_request(SPAN("{\"version\":2,\"nonce\":\"a\",\"command\":\"show\"}"), &err),
+                   "version 1 of the protocol");
     assert_refused(wire_parse_request(SPAN("[]"), &err), "not a request");
 }
 

@@ -40,8 +40,16 @@ static void assert_product(const struct kernels *kernels, struct product p, stru
     AUTO(free) float *out = memcpy(NEW(float, c.len), c.at, c.len * sizeof *c.at);
     p.a = random_below(random, 2) ? by_rows(a.at, p.k) : transposed(a.at, p.m);
     p.b = random_below(random, 2) ? by_rows(b.at, p.n) : transposed(b.at, p.k);
-    p = (struct product){p.m, p.n, p.k, p.a, p.b, out, p.n, random_below(random, 2) ? bias.at : NULL,
-                         (const float *[]){NULL, c.at, out}[random_below(random, 3)], random_below(random, 2)};
+    p = (struct product){p.m,
+                         p.n,
+                         p.k,
+                         p.a,
+                         p.b,
+                         out,
+                         p.n,
+                         random_below(random, 2) ? bias.at : NULL,
+                         (const float *[]){NULL, c.at, out}[random_below(random, 3)],
+                         random_below(random, 2)};
     multiply(kernels, &p);
     for (size_t i = 0; i < p.m; i++)
         for (size_t j = 0; j < p.n; j++) {
@@ -60,13 +68,15 @@ TEST(every_kernel_multiplies_as_the_definition_does)
     for (size_t rank = 0; kernels_available(rank); rank++) {
         for (int trial = 0; trial < 150; trial++)
             assert_product(kernels_available(rank),
-                           (struct product){trial % 3 ? 1 + random_below(&random, 40) : 1, 1 + random_below(&random, 200), 1 + random_below(&random, 300)},
+                           (struct product){trial % 3 ? 1 + random_below(&random, 40) : 1,
+                                            1 + random_below(&random, 200), 1 + random_below(&random, 300)},
                            &random);
         assert_product(kernels_available(rank), (struct product){257, 260, 258}, &random);
     }
 }
 
-static double loss_with(struct pass *pass, struct decoder *decoder, const struct sequences *batch, size_t weight, float step)
+static double loss_with(struct pass *pass, struct decoder *decoder, const struct sequences *batch, size_t weight,
+                        float step)
 {
     AUTO(free) float *unused = floats_new(decoder->count);
     float kept = decoder->weights[weight];
@@ -78,7 +88,8 @@ static double loss_with(struct pass *pass, struct decoder *decoder, const struct
 
 TEST(every_gradient_agrees_with_finite_differences)
 {
-    /* A step may cross a ReLU's kink, and a small one drowns in rounding; so one of several, to either side, must agree. */
+    /* A step may cross a ReLU's kink, and a small one drowns in rounding; so one of several, to either side, must
+     * agree. */
     static const float steps[] = {2e-3F, 5e-4F, 1e-2F, 1e-4F, 1e-3F, 2e-4F};
     struct random random = {2};
     AUTO(decoder) struct decoder *decoder = shaken_decoder(&random);
@@ -131,13 +142,16 @@ TEST(no_output_depends_on_a_later_event_or_another_sequence)
 }
 
 /* The log-probability of tokens after a prompt, with no cache. */
-static double score_plainly(struct decoder *decoder, const struct sequences *prompt, const struct generated *tokens, size_t count)
+static double score_plainly(struct decoder *decoder, const struct sequences *prompt, const struct generated *tokens,
+                            size_t count)
 {
     AUTO(pass) struct pass *pass = pass_new();
     AUTO(sequences) struct sequences whole = {0};
     size_t start = sequences_rows(prompt);
     for (size_t row = 0; row < start + count; row++)
-        sequences_add_row(&whole, row < start ? &prompt->inputs.at[row * INPUTS] : (uint32_t[INPUTS]){tokens[row - start].token}, INPUTS, NO_TOKEN);
+        sequences_add_row(
+            &whole, row < start ? &prompt->inputs.at[row * INPUTS] : (uint32_t[INPUTS]){tokens[row - start].token},
+            INPUTS, NO_TOKEN);
     sequences_end(&whole);
     const float *logits = pass_all_next(pass, decoder, &whole) + (start - 1) * TOKENS;
     double total = 0;
@@ -162,7 +176,8 @@ TEST(decoding_on_the_cache_agrees_with_the_whole_pass)
     add_random(&prompt, 30, &random);
     generate(pass, decoder, &prompt, &(struct decoding){0}, 20, greedy);
     score_plainly(decoder, &prompt, greedy, 20);
-    const struct decoding as_greedy[] = {{.temperature = 1, .top_k = 1}, {.temperature = 1, .top_p = 1e-6}, {.temperature = 1e-6}};
+    const struct decoding as_greedy[] = {
+        {.temperature = 1, .top_k = 1}, {.temperature = 1, .top_p = 1e-6}, {.temperature = 1e-6}};
     for (size_t i = 0; i < COUNT(as_greedy); i++) {
         generate(pass, decoder, &prompt, &as_greedy[i], 20, other);
         assert_memory_equal(other, greedy, sizeof greedy);
@@ -174,7 +189,8 @@ TEST(decoding_on_the_cache_agrees_with_the_whole_pass)
     generate(pass, decoder, &prompt, &(struct decoding){.beams = TOKENS}, 2, other);
     double best = score_plainly(decoder, &prompt, other, 2);
     for (uint32_t pair = 0; pair < TOKENS * TOKENS; pair++)
-        assert_true(score_plainly(decoder, &prompt, (struct generated[]){{pair / TOKENS}, {pair % TOKENS}}, 2) <= best + 1e-6);
+        assert_true(score_plainly(decoder, &prompt, (struct generated[]){{pair / TOKENS}, {pair % TOKENS}}, 2) <=
+                    best + 1e-6);
 }
 
 TEST(sampling_follows_the_models_probabilities)

@@ -6,7 +6,8 @@
 static struct line line_of(usec time, uint32_t node, const char *text)
 {
     struct span message = span_of(text), tag = span_cut(&message, ':');
-    return (struct line){at("2026-01-01") + time, SPAN("n"), tag, span_trim(message), .count = 1, .origin = ORIGIN_VOUCHED, .node = node};
+    return (struct line){at("2026-01-01") + time,  SPAN("n"),   tag, span_trim(message), .count = 1,
+                         .origin = ORIGIN_VOUCHED, .node = node};
 }
 
 static struct shape *shape_from(const char *text, struct shape *shape)
@@ -27,12 +28,14 @@ static struct vocabulary *learn_lines(void)
     AUTO(miner) struct miner *miner = miner_new();
     struct random random = {1};
     for (int i = 0; i < 3000; i++) {
-        AUTO(free) char *lines = string_printf("kernel: NVRM: Xid (PCI:0000:%02zx:00): %d, pid=%d, channel 0x%zx\n"
-                                               "probe: stat took %zu ms on disk %d from 10.0.0.%d\n"
-                                               "sshd: session opened for user %s\n"
-                                               "slurmd: finished task number %d",
-                                               random_below(&random, 256), i % 3 ? 13 : 94, i % 7 ? 100 : 200, random_below(&random, 99999),
-                                               4 + random_below(&random, 57), i % 2, i % 9 ? 1 : 2, users[i % 3], i);
+        AUTO(free)
+        char *lines =
+            string_printf("kernel: NVRM: Xid (PCI:0000:%02zx:00): %d, pid=%d, channel 0x%zx\n"
+                          "probe: stat took %zu ms on disk %d from 10.0.0.%d\n"
+                          "sshd: session opened for user %s\n"
+                          "slurmd: finished task number %d",
+                          random_below(&random, 256), i % 3 ? 13 : 94, i % 7 ? 100 : 200, random_below(&random, 99999),
+                          4 + random_below(&random, 57), i % 2, i % 9 ? 1 : 2, users[i % 3], i);
         for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
             miner_add(miner, shape_from(line, &(struct shape){0}));
     }
@@ -42,8 +45,10 @@ static struct vocabulary *learn_lines(void)
 TEST(codes_and_odd_numbers_reach_the_model_and_identities_do_not)
 {
     static const char *const cases[][2] = {
-        {"kernel: NVRM: Xid (PCI:0000:3b:00): 94, pid=200, channel 0x1", "kernel: NVRM: Xid (PCI:<*>): 94, pid=<*>, channel <*>"},
-        {"kernel: NVRM: Xid (PCI:0000:3b:00): 31, pid=7, channel 0x1", "kernel: NVRM: Xid (PCI:<*>): <new code>, pid=<*>, channel <*>"},
+        {"kernel: NVRM: Xid (PCI:0000:3b:00): 94, pid=200, channel 0x1",
+         "kernel: NVRM: Xid (PCI:<*>): 94, pid=<*>, channel <*>"},
+        {"kernel: NVRM: Xid (PCI:0000:3b:00): 31, pid=7, channel 0x1",
+         "kernel: NVRM: Xid (PCI:<*>): <new code>, pid=<*>, channel <*>"},
         {"probe: stat took 60 ms on disk 1 from 10.0.0.2", "probe: stat took <*> ms on disk <*> from <*>"},
         {"probe: stat took 63 ms on disk 0 from 10.0.0.1", "probe: stat took <high> ms on disk <*> from <*>"},
         {"sshd: session opened for user newcomer", "sshd: session opened for user <*>"},
@@ -108,9 +113,11 @@ static struct step say(struct bench *bench, usec time, uint32_t node, const char
 static void out(struct bench *bench, usec start, usec end, uint32_t node, const char *state, const char *reason)
 {
     struct outage outage = {"n", state, reason, at("2026-01-01") + start, end ? at("2026-01-01") + end : 0};
-    stream_step(&bench->stream, &(struct happening){HAPPENING_OUTAGE_START, outage.start, node, .outage = &outage}, &(struct step){0});
+    stream_step(&bench->stream, &(struct happening){HAPPENING_OUTAGE_START, outage.start, node, .outage = &outage},
+                &(struct step){0});
     if (end)
-        stream_step(&bench->stream, &(struct happening){HAPPENING_OUTAGE_END, outage.end, node, .outage = &outage}, &(struct step){0});
+        stream_step(&bench->stream, &(struct happening){HAPPENING_OUTAGE_END, outage.end, node, .outage = &outage},
+                    &(struct step){0});
 }
 
 static const char lockup[] = "kernel: watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [x:1]";
@@ -118,8 +125,12 @@ static const char routine[] = "sshd: session opened for user ana";
 
 TEST(a_call_trace_is_one_event_and_repeats_fold)
 {
-    static const char *const trace[] = {"kernel: Call Trace:", "kernel: <TASK>", "kernel: RIP: 0010:foo+0x1/0x2", "kernel: ? schedule+0x2d/0xa0",
-                                        "kernel: [<ffffffff8160a8c9>] vfs_write+0xbd/0x1e0", "kernel: RAX: 0000000000000001 RBX: 0"};
+    static const char *const trace[] = {"kernel: Call Trace:",
+                                        "kernel: <TASK>",
+                                        "kernel: RIP: 0010:foo+0x1/0x2",
+                                        "kernel: ? schedule+0x2d/0xa0",
+                                        "kernel: [<ffffffff8160a8c9>] vfs_write+0xbd/0x1e0",
+                                        "kernel: RAX: 0000000000000001 RBX: 0"};
     AUTO(bench) struct bench bench;
     bench_start(&bench);
     for (size_t i = 0; i < 40; i++)
@@ -195,6 +206,7 @@ TEST(many_nodes_failing_together_is_no_nodes_fault)
         out(&bench, 5 * HOUR + node * SECOND, 0, node, "DOWN*", "Not responding");
     EACH (failure, bench.stream.health.failures) {
         assert_int_equal(failure->incident, failure->node != 9);
-        assert_near(health_offences(&bench.stream.health, failure->node, at("2026-01-01T06:00")), failure->node == 9, 0.01);
+        assert_near(health_offences(&bench.stream.health, failure->node, at("2026-01-01T06:00")), failure->node == 9,
+                    0.01);
     }
 }

@@ -43,7 +43,8 @@ static void restart(struct follower *f)
 {
     auto_follow(&f->follow);
     f->pending.len = 0;
-    assert_works(f->follow = follow_new(&f->source, f->positions.at, f->positions.len, (struct follow_hooks){take, enrol, f}, &err));
+    assert_works(f->follow = follow_new(&f->source, f->positions.at, f->positions.len,
+                                        (struct follow_hooks){take, enrol, f}, &err));
 }
 
 /* Time is the test's own, and runs fast enough that each poll looks for new files. */
@@ -93,8 +94,8 @@ DEFINE_AUTO_VALUE(follower, struct follower, finish)
 
 TEST(following_loses_and_doubles_nothing_through_rotations_and_crashes)
 {
-    static const char *const rotations[] = {"mv log log.%d; : >log", "cp log log.%d; : >log", "gzip <log >log.%d.gz; rm log; : >log",
-                                            "xz -0 <log >log.%d.xz; : >log"};
+    static const char *const rotations[] = {"mv log log.%d; : >log", "cp log log.%d; : >log",
+                                            "gzip <log >log.%d.gz; rm log; : >log", "xz -0 <log >log.%d.xz; : >log"};
     for (uint64_t seed = 0; seed < 12; seed++) {
         struct random random = {seed};
         AUTO(follower) struct follower f = {{"log"}};

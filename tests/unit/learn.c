@@ -35,7 +35,8 @@ TEST(trees_learn_an_interaction_with_missing_values_and_explain_it)
     AUTO(trees) struct trees trees = {0};
     AUTO(free) buffer packed = {0};
     for (int i = 0; i < 2000; i++) {
-        float row[] = {(float)random_normal(&random), random_below(&random, 2) ? NAN : 1, (float)random_normal(&random)};
+        float row[] = {(float)random_normal(&random), random_below(&random, 2) ? NAN : 1,
+                       (float)random_normal(&random)};
         table_add(&table, row, (row[0] > 0.5) && isnan(row[1]), 1);
     }
     assert_works(boost(&table, &(struct growing){2, 40, 3, 0, 0.3, 1, 1, 1, 1, 1, 1}, &grown, NULL, &err));

@@ -9,7 +9,8 @@ static void random_alarm(struct world *world, size_t node, struct random *random
 {
     enum alarm_source source = random_below(random, 4) ? ALARM_MODEL : ALARM_RULE;
     world_alarm(world, node, source);
-    struct alarm *alarm = source == ALARM_RULE ? &world->nodes[node].evidence.fault : &world->nodes[node].evidence.prediction;
+    struct alarm *alarm =
+        source == ALARM_RULE ? &world->nodes[node].evidence.fault : &world->nodes[node].evidence.prediction;
     alarm->proved = random_below(random, 6);
     alarm->earned = random_below(random, 6);
     alarm->fleet = !random_below(random, 8);
@@ -17,7 +18,8 @@ static void random_alarm(struct world *world, size_t node, struct random *random
 
 static void random_event(struct world *world, struct random *random)
 {
-    static const char *const comments[] = {"", "srisk:checkpoint=B:USR1", "srisk:requeue=9", "srisk:requeue=9,append", rescue_me};
+    static const char *const comments[] = {"", "srisk:checkpoint=B:USR1", "srisk:requeue=9", "srisk:requeue=9,append",
+                                           rescue_me};
     size_t node = random_below(random, WORLD_NODES), what = random_below(random, 40);
     struct world_node *n = &world->nodes[node];
     if (what < 6)
@@ -50,8 +52,9 @@ static void random_event(struct world *world, struct random *random)
 
 TEST(the_policy_holds_its_invariants_over_random_histories)
 {
-    static const char *const configs[] = {"Mode=enforce", "Mode=enforce MaxDrainPercent=50 MaxOutPercent=70 MaxDrainsPerHour=2 HealthCheckProgram=x",
-                                          ROOMY "Reboot=yes MaxRestarts=1", "Mode=observe"};
+    static const char *const configs[] = {
+        "Mode=enforce", "Mode=enforce MaxDrainPercent=50 MaxOutPercent=70 MaxDrainsPerHour=2 HealthCheckProgram=x",
+        ROOMY "Reboot=yes MaxRestarts=1", "Mode=observe"};
     size_t writes[ACTION_KINDS] = {0};
     for (uint64_t seed = 0; seed < 2000; seed++) {
         struct random random = {seed};
@@ -130,7 +133,8 @@ TEST(a_node_that_keeps_coming_back_stays_out_and_a_person_is_told)
 TEST(the_most_specific_mode_wins)
 {
     AUTO(world) struct world world;
-    world_start(&world, "Mode=observe\nPartitionName=first Mode=enforce JobMode=annotate\nNodeName=n[1-2] ModelMode=observe");
+    world_start(&world,
+                "Mode=observe\nPartitionName=first Mode=enforce JobMode=annotate\nNodeName=n[1-2] ModelMode=observe");
     const struct cluster_node *nodes = world.snapshot->nodes.at;
     assert_int_equal(policy_mode(world.config, world.snapshot, &nodes[0], ACTOR_MODEL), MODE_ENFORCE);
     assert_int_equal(policy_mode(world.config, world.snapshot, &nodes[0], ACTOR_JOB), MODE_ANNOTATE);

@@ -27,7 +27,8 @@ static size_t import(const char *directory, const line_list *lines, const struct
     for (uint32_t file = 0; file < count; file++)
         for (size_t i = pieces[file].first; i < pieces[file].end; i++)
             staging_add(staging, file, &lines->at[i]);
-    assert_works((store = store_create(directory, &err)) && staging_commit(staging, store, &(struct staging_hooks){count_line, do_nothing, &added}, &err));
+    assert_works((store = store_create(directory, &err)) &&
+                 staging_commit(staging, store, &(struct staging_hooks){count_line, do_nothing, &added}, &err));
     return added;
 }
 
@@ -38,15 +39,16 @@ static char *dump(const char *directory)
     buffer text = {0};
     assert_works((store = store_open(directory, &err)) && (cursor = cursor_open(store, 0, FOREVER, &err)));
     for (const struct line *line; (line = cursor_next(cursor));)
-        buffer_printf(&text, "%lld %s %.*s x%u\n", (long long)(line->time / SECOND), store_nodes(store)->names.at[line->node], SHOWN(line->message),
-                      line->count);
+        buffer_printf(&text, "%lld %s %.*s x%u\n", (long long)(line->time / SECOND),
+                      store_nodes(store)->names.at[line->node], SHOWN(line->message), line->count);
     assert_works(cursor_check(cursor, &err));
     return text.at;
 }
 
 static void add_line(struct batch *batch, usec time, const char *host, const char *message)
 {
-    batch_add(batch, &(struct line){time, span_of(host), SPAN("t"), span_of(message), .count = 1, .origin = ORIGIN_VOUCHED, .source = 1});
+    batch_add(batch, &(struct line){time, span_of(host), SPAN("t"), span_of(message), .count = 1,
+                                    .origin = ORIGIN_VOUCHED, .source = 1});
 }
 
 TEST(splitting_reordering_or_repeating_files_gives_the_same_lines)
@@ -58,7 +60,8 @@ TEST(splitting_reordering_or_repeating_files_gives_the_same_lines)
         /* Whole seconds, a little out of order; and long enough, at times, for several blocks. */
         for (size_t i = 0, count = seed % 8 ? 200 : 9000; i < count; i++) {
             AUTO(free) char *text = string_printf("%0120zu", i);
-            add_line(&log, (usec)(i / 4 + random_below(&random, 9)) * SECOND, hosts[random_below(&random, COUNT(hosts))], text);
+            add_line(&log, (usec)(i / 4 + random_below(&random, 9)) * SECOND,
+                     hosts[random_below(&random, COUNT(hosts))], text);
         }
         struct piece pieces[8];
         size_t len = log.lines.len;
@@ -72,7 +75,8 @@ TEST(splitting_reordering_or_repeating_files_gives_the_same_lines)
         AUTO(free) char *whole = string_printf("whole%d", (int)seed), *parts = string_printf("parts%d", (int)seed);
         size_t cut = random_below(&random, COUNT(pieces));
         assert_int_equal(import(whole, &log.lines, &(struct piece){0, len}, 1), len);
-        assert_int_equal(import(parts, &log.lines, pieces, cut) + import(parts, &log.lines, pieces + cut, COUNT(pieces) - cut), len);
+        assert_int_equal(
+            import(parts, &log.lines, pieces, cut) + import(parts, &log.lines, pieces + cut, COUNT(pieces) - cut), len);
         assert_int_equal(import(parts, &log.lines, pieces, COUNT(pieces)), 0);
         AUTO(free) char *expected = dump(whole), *found = dump(parts);
         assert_string_equal(found, expected);
@@ -84,8 +88,8 @@ TEST(identical_lines_count_as_the_most_in_any_one_file)
     AUTO(batch) struct batch log = {0};
     for (int i = 0; i < 5; i++)
         add_line(&log, SECOND, "n", "again");
-    import("st", &log.lines, (struct piece[]){{0, 2}, {2, 5}}, 2);
-    import("st", &log.lines, (struct piece[]){{0, 1}}, 1);
+    import("st", &log.lines, (struct piece[]){{0, 2}, { 2, 5 }}, 2);
+    import("st", &log.lines, (struct piece[]){{ 0, 1 }}, 1);
     AUTO(free) char *text = dump("st");
     assert_string_equal(text, "1 n again x3\n");
 }
@@ -116,8 +120,11 @@ TEST(a_short_name_a_full_name_and_slurms_host_name_are_one_node)
     store_put_cluster(store, &(struct cluster){.nodes = {listed, COUNT(listed)}});
     assert_works(store_commit(store, &err));
     AUTO(store) struct store *again = store_open("st", &(struct error){0});
-    static const char *const cases[][2] = {{"GPU1.example.org", "gpu1"}, {"ip-10-0-0-7", "gpu1"}, {"ip-10-0-0-7.internal", "gpu1"},
-                                           {"shared", "shared"},         {"10.0.0.7", "10.0.0.7"}};
+    static const char *const cases[][2] = {{"GPU1.example.org", "gpu1"},
+                                           {"ip-10-0-0-7", "gpu1"},
+                                           {"ip-10-0-0-7.internal", "gpu1"},
+                                           {"shared", "shared"},
+                                           {"10.0.0.7", "10.0.0.7"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         uint32_t node = nodes_add(store_nodes(again), span_of(cases[i][0]));
         assert_string_equal(store_nodes(again)->names.at[node], cases[i][1]);
@@ -142,7 +149,9 @@ TEST(retention_drops_old_routine_lines_first_and_jobs_last)
     AUTO(store) struct store *store = NULL;
     AUTO(records) struct records jobs = {0};
     for (int i = 1; i <= 60000; i++) {
-        AUTO(free) char *text = string_printf("%s %llu", i % 10000 == 7 ? "precious" : "routine and so on", (unsigned long long)random_bits(&random));
+        AUTO(free)
+        char *text = string_printf("%s %llu", i % 10000 == 7 ? "precious" : "routine and so on",
+                                   (unsigned long long)random_bits(&random));
         add_line(&log, i * SECOND, "n", text);
     }
     import("st", &log.lines, &(struct piece){0, log.lines.len}, 1);
@@ -166,8 +175,8 @@ TEST(retention_drops_old_routine_lines_first_and_jobs_last)
 
 TEST(a_database_is_migrated_whole_or_not_at_all)
 {
-    static const char *const steps[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (7);", "ALTER TABLE t ADD b DEFAULT 35;",
-                                        "DROP TABLE t; nonsense"};
+    static const char *const steps[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (7);",
+                                        "ALTER TABLE t ADD b DEFAULT 35;", "DROP TABLE t; nonsense"};
     struct schema schema = {"x.db", 1, false, steps, 1};
     db_close(db_open("st", &schema, DB_CREATE, &(struct error){0}));
     schema.version = 3;

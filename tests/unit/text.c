@@ -8,8 +8,10 @@
 
 TEST(bleu_and_rouge_agree_with_sacrebleu_and_rouge_score)
 {
-    static uint32_t candidates[][8] = {{1, 2, 3, 4, 2, 2, 5}, {7, 1, 2, 3, 4, 9, 9}}, references[][8] = {{1, 2, 3, 4, 5, 2, 6, 5}, {1, 2, 3, 4, 9, 7, 7, 1}};
-    static const double bleu[] = {0.7430382, 0.6552981, 0.5709550, 0.4959624}, rouge[] = {0.7500000, 0.5714286, 0.4166667, 0.3000000};
+    static uint32_t candidates[][8] = {{1, 2, 3, 4, 2, 2, 5}, {7, 1, 2, 3, 4, 9, 9}},
+                    references[][8] = {{1, 2, 3, 4, 5, 2, 6, 5}, {1, 2, 3, 4, 9, 7, 7, 1}};
+    static const double bleu[] = {0.7430382, 0.6552981, 0.5709550, 0.4959624},
+                        rouge[] = {0.7500000, 0.5714286, 0.4166667, 0.3000000};
     struct overlap overlap = {0};
     for (size_t i = 0; i < COUNT(candidates); i++)
         overlap_add(&overlap, &(id_list){candidates[i], 7}, &(id_list){references[i], 8});
@@ -21,7 +23,9 @@ TEST(bleu_and_rouge_agree_with_sacrebleu_and_rouge_score)
 
 TEST(tfidf_agrees_with_scikit_learn)
 {
-    static const float counts[] = {3, 0, 1, 2, 0, 0, 3, 2, 0, 0, 0, 5}, expected[] = {0.9246884F, 0, 0.3807247F, 1.0000000F, 0, 0, 0.6915654F, 0.7223139F, 0, 0, 0, 1.0000000F};
+    static const float counts[] = {3, 0, 1, 2, 0, 0, 3, 2, 0, 0, 0, 5},
+                       expected[] = {0.9246884F, 0,          0.3807247F, 1.0000000F, 0, 0,
+                                     0.6915654F, 0.7223139F, 0,          0,          0, 1.0000000F};
     float weights[3], out[3];
     tfidf_fit((struct corpus){counts, 4, 3}, weights);
     for (size_t i = 0; i < COUNT(counts); i++) {
@@ -32,17 +36,19 @@ TEST(tfidf_agrees_with_scikit_learn)
 
 TEST(the_metrics_agree_with_scikit_learn)
 {
-    static const unsigned truths[] = {0, 0, 0, 0, 1, 1, 2, 2, 2, 0, 1, 0}, guesses[] = {0, 1, 0, 0, 1, 2, 2, 0, 2, 0, 0, 2};
+    static const unsigned truths[] = {0, 0, 0, 0, 1, 1, 2, 2, 2, 0, 1, 0},
+                          guesses[] = {0, 1, 0, 0, 1, 2, 2, 0, 2, 0, 0, 2};
     static const float scores[] = {0.1F, 0.4F, 0.4F, 0.2F, 0.8F, 0.4F, 0.9F, 0.3F, 0.7F, 0.1F, 0.2F, 0.75F};
     struct confusion by_class[3] = {0};
     AUTO(free) scored_list cases = {0};
     for (size_t i = 0; i < COUNT(truths); i++) {
         PUSH(cases, (struct scored){scores[i], truths[i] > 0});
-        for (unsigned class = 0; class < 3; class++)
+        for (unsigned class = 0; class < 3; class ++)
             by_class[class].counts[truths[i] == class][guesses[i] == class]++;
     }
     struct weighted_scores weighted = confusion_weighted(by_class, 3);
-    const double found[] = {weighted.precision, weighted.recall, weighted.f1, confusion_mcc(&by_class[0]), scored_auc(&cases)};
+    const double found[] = {weighted.precision, weighted.recall, weighted.f1, confusion_mcc(&by_class[0]),
+                            scored_auc(&cases)};
     static const double expected[] = {0.5833333, 0.5833333, 0.5761905, 0.3333333, 0.7361111};
     for (size_t i = 0; i < COUNT(found); i++)
         assert_near(found[i], expected[i], 1e-6);

@@ -28,8 +28,9 @@ void world_alarm(struct world *world, size_t node, enum alarm_source source)
 {
     struct evidence *evidence = &world->nodes[node].evidence;
     usec now = world->now += SECOND;
-    *(source == ALARM_RULE ? &evidence->fault : &evidence->prediction) =
-        (struct alarm){now, now, source == ALARM_RULE ? FOREVER : now + DAY, 0, source, "test", {1, {0.2F, 0.7F, 0.9F, 0.95F}}, true, true};
+    *(source == ALARM_RULE ? &evidence->fault : &evidence->prediction) = (struct alarm){
+        now,  now, source == ALARM_RULE ? FOREVER : now + DAY, 0, source, "test", {1, {0.2F, 0.7F, 0.9F, 0.95F}},
+        true, true};
 }
 
 void world_new_job(struct world *world, size_t node, const char *comment)
@@ -67,7 +68,8 @@ void world_admin_resumes(struct world *world, size_t node)
 
 static struct cluster_node seen_as(const struct world_node *n)
 {
-    return (struct cluster_node){n->name.text, .reason = n->reason, .booted = n->booted, .drained = n->drained, .down = n->down, .inactive = n->inactive};
+    return (struct cluster_node){n->name.text,          .reason = n->reason, .booted = n->booted,
+                                 .drained = n->drained, .down = n->down,     .inactive = n->inactive};
 }
 
 void world_poll(struct world *world)
@@ -82,13 +84,21 @@ void world_poll(struct world *world)
         uint32_t number = (uint32_t)strtoul(n->job_id.text, NULL, 10);
         PUSH(cluster->nodes, seen_as(n));
         LAST(cluster->nodes).reason = names_keep(&cluster->text, span_of(n->reason));
-        PUSH(LAST(cluster->nodes).partitions, names_add(&cluster->partitions, i < WORLD_HALF ? SPAN("first") : SPAN("second")));
+        PUSH(LAST(cluster->nodes).partitions,
+             names_add(&cluster->partitions, i < WORLD_HALF ? SPAN("first") : SPAN("second")));
         if (!n->pending)
             PUSH(LAST(cluster->nodes).jobs, i);
-        PUSH(cluster->jobs, (struct cluster_job){{names_keep(&cluster->text, span_of(n->job_id.text)), .start = n->job_start, .number = number,
-                                                  .state = n->pending ? JOB_STATE_INTERRUPTED : JOB_STATE_RUNNING},
-                                                 names_keep(&cluster->text, span_of(n->comment.text)), .first_node = n->name.text, .pinned = "",
-                                                 .restarts = n->restarts, .leader = number, .batch = true, .requeueable = true, .pending = n->pending});
+        PUSH(cluster->jobs,
+             (struct cluster_job){{names_keep(&cluster->text, span_of(n->job_id.text)), .start = n->job_start,
+                                   .number = number, .state = n->pending ? JOB_STATE_INTERRUPTED : JOB_STATE_RUNNING},
+                                  names_keep(&cluster->text, span_of(n->comment.text)),
+                                  .first_node = n->name.text,
+                                  .pinned = "",
+                                  .restarts = n->restarts,
+                                  .leader = number,
+                                  .batch = true,
+                                  .requeueable = true,
+                                  .pending = n->pending});
     }
     cluster_index(cluster);
 }
@@ -114,7 +124,8 @@ static void write_down(void *context, const char *kind, const char *name, const 
 
 static bool justifies(const struct world *world, const struct world_node *n, const struct alarm *alarm)
 {
-    return alarm_stands(alarm, world->now) && alarm->proved && alarm->earned && !alarm->fleet && alarm->renewed > n->resumed_at;
+    return alarm_stands(alarm, world->now) && alarm->proved && alarm->earned && !alarm->fleet &&
+           alarm->renewed > n->resumed_at;
 }
 
 static void check_intent(struct world *world, const struct action *action)
@@ -133,10 +144,12 @@ static void check_intent(struct world *world, const struct action *action)
 
 void world_decide(struct world *world)
 {
-    struct situation situation = {world->now += MILLISECOND, world->config, world->snapshot, .evidence_of = evidence_of, world};
+    struct situation situation = {world->now += MILLISECOND, world->config, world->snapshot, .evidence_of = evidence_of,
+                                  world};
     AUTO(free) action_list actions = {0};
     for (size_t i = 0; i < WORLD_NODES; i++)
-        if (alarm_stands(&world->nodes[i].evidence.prediction, world->now) || alarm_stands(&world->nodes[i].evidence.fault, world->now))
+        if (alarm_stands(&world->nodes[i].evidence.prediction, world->now) ||
+            alarm_stands(&world->nodes[i].evidence.fault, world->now))
             PUSH(situation.alarmed, world->nodes[i].name.text);
     policy_decide(&situation, &world->memory, &actions);
     free(situation.alarmed.at);
@@ -171,7 +184,8 @@ static enum action_status act_on_node(struct world *world, const struct action *
     struct cluster_node now = seen_as(n);
     if (action->kind == ACTION_HEALTH_CHECK)
         return n->healthy ? ACTION_DONE : ACTION_FAILED;
-    if (action->kind == ACTION_DRAIN ? !node_in_service(&now) : !node_has_reason(&now, action->text) || !node_is_up(&now))
+    if (action->kind == ACTION_DRAIN ? !node_in_service(&now)
+                                     : !node_has_reason(&now, action->text) || !node_is_up(&now))
         return ACTION_MOOT;
     assert_false(n->admins);
     if (action->kind == ACTION_DRAIN)
@@ -192,7 +206,8 @@ static enum action_status act_on_job(struct world *world, const struct action *a
     if (action->kind == ACTION_CHECKPOINT)
         assert_true(n->wants_signal && !n->signals++);
     if (action->kind == ACTION_REQUEUE) {
-        assert_true(n->wants_requeue && n->appends && n->restarts++ < world->config->max_restarts && (n->signals || !n->wants_signal));
+        assert_true(n->wants_requeue && n->appends && n->restarts++ < world->config->max_restarts &&
+                    (n->signals || !n->wants_signal));
         n->pending = true;
     }
     return ACTION_DONE;
@@ -204,7 +219,8 @@ void world_execute(struct world *world, bool lost)
         return;
     struct action action = world->under_way.at[0];
     memmove(world->under_way.at, world->under_way.at + 1, --world->under_way.len * sizeof action);
-    action.status = !world->slurm_answers ? ACTION_FAILED : (action.job_number ? act_on_job : act_on_node)(world, &action);
+    action.status =
+        !world->slurm_answers ? ACTION_FAILED : (action.job_number ? act_on_job : act_on_node)(world, &action);
     world->writes[action.kind] += action.status == ACTION_DONE;
     if (lost)
         action.status = ACTION_UNCERTAIN;
