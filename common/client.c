@@ -100,8 +100,7 @@ json_t *client_ask(const struct config *config, json_t *request, usec patience, 
     if (away)
         *away = !exchange.connected;
     struct sender sender = {0};
-    AUTO(json)
-    json_t *reply =
+    AUTO(json) json_t *reply =
         answered ? wire_open_reply(config->munge_socket, exchange.nonce, buffer_span(&lines), &sender, err) : NULL;
     if (reply && !is_slurm_user(config, sender.uid))
         return FAIL_NULL(err, "the answer came from uid %u, which is not root or SlurmUser=%s", sender.uid,

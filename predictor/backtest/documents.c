@@ -111,8 +111,7 @@ bool documents_collect(struct documents *documents, struct store *store, const s
         return false;
     struct gathering gathering = {documents, jobs.count / MOST_DOCUMENTS + 1};
     AUTO(pipeline) struct pipeline *pipeline = pipeline_new(training->rules, NULL);
-    AUTO(tracker)
-    struct tracker *tracker =
+    AUTO(tracker) struct tracker *tracker =
         tracker_new(pipeline, store_nodes(store),
                     (struct tracker_hooks){.probe = open_document, .match = add_entry, .context = &gathering});
     if (!tracker_replay(tracker, store, 0, FOREVER, err))

@@ -64,7 +64,7 @@ json_t *backtest_jobs(struct store *store, const struct training *training, usec
     if (!cases_collect(store, training, NULL, &cases, err))
         return NULL;
     split = split ? split : cases_quantile(&cases, FOREVER, TRAINING_SHARE);
-    AUTO(forecaster)
-    struct forecaster *forecaster = forecaster_fit(&cases, split, training->seed, training->config->threads, err);
+    AUTO(forecaster) struct forecaster *forecaster =
+        forecaster_fit(&cases, split, training->seed, training->config->threads, err);
     return forecaster ? compare(forecaster, &cases, split) : NULL;
 }

@@ -157,11 +157,10 @@ json_t *backtest_nodes(struct store *store, const struct training *training, use
     if (!model)
         return NULL;
     struct backtest test = {training, model, .since = split, .until = extent.last + 1};
-    AUTO(free)
-    struct opinion *opinions = test.opinions =
+    AUTO(free) struct opinion *opinions = test.opinions =
         model_consult(model, store, training, split, test.until, &test.examples, err);
-    AUTO(period)
-    struct period *period = test.period = opinions ? period_new(store, training->rules, split, test.until, err) : NULL;
+    AUTO(period) struct period *period = test.period =
+        opinions ? period_new(store, training->rules, split, test.until, err) : NULL;
     json_t *report = period ? compare_methods(&test, &baselines) : NULL;
     examples_clear(&test.examples);
     return report;

@@ -145,8 +145,7 @@ static void train(struct study *study, json_t *report)
     config.steps *= study->training->single ? 1 : STEPS_FACTOR;
     struct decoder_shape shape = symbols_shape(&study->symbols, &config);
     study->decoder = decoder_new(&shape, study->training->seed);
-    AUTO(optimizer)
-    struct optimizer *optimizer =
+    AUTO(optimizer) struct optimizer *optimizer =
         optimizer_new(study->decoder, &(struct schedule){config.steps, config.learning_rate, 0.1, 1});
     AUTO(sequences) struct sequences batch = {0};
     struct progress progress;

@@ -208,10 +208,9 @@ static void check_clocks(const struct import *import)
         const struct seen *usual = seen->first && sorted.len > 2 ? &sorted.at[sorted.len / 2] : seen;
         if ((seen->last < usual->first - 365 * DAY || seen->first > usual->last + 365 * DAY) &&
             listed++ < HOSTS_LISTED) {
-            AUTO(free)
-            char *warning = string_printf("the lines of %s, from %s, lie years from the others; check its clock",
-                                          store_nodes(import->store)->names.at[seen - import->seen.at],
-                                          time_text(seen->first).text);
+            AUTO(free) char *warning = string_printf(
+                "the lines of %s, from %s, lie years from the others; check its clock",
+                store_nodes(import->store)->names.at[seen - import->seen.at], time_text(seen->first).text);
             json_array_append_new(import->warnings, json_words(warning));
         }
     }

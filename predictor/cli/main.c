@@ -80,9 +80,8 @@ static bool command_checkpoint_done(struct invocation *call, struct error *err)
     int64_t job;
     if (!span_number(&digits, 1, 10, &job) || digits.len)
         return MISUSE(call, err, "run this inside a job, or give the number that SLURM_JOB_ID has there");
-    AUTO(json)
-    json_t *reply = client_ask(call->config, json_pack("{s:s, s:I}", "command", call->name, "job", (json_int_t)job),
-                               PATIENCE, NULL, err);
+    AUTO(json) json_t *reply = client_ask(
+        call->config, json_pack("{s:s, s:I}", "command", call->name, "job", (json_int_t)job), PATIENCE, NULL, err);
     if (reply && call->json)
         json_print(reply);
     return reply;

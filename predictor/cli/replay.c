@@ -87,8 +87,7 @@ static bool replay_jobs(struct invocation *call, const struct site *site, usec s
     AUTO(json) json_t *rows = json_array();
     struct job_replay replay = {forecaster, NULL, since, llround(minutes * (double)MINUTE), rows};
     AUTO(pipeline) struct pipeline *pipeline = pipeline_new(site->rules, model);
-    AUTO(tracker)
-    struct tracker *tracker = replay.tracker =
+    AUTO(tracker) struct tracker *tracker = replay.tracker =
         tracker_new(pipeline, store_nodes(site->store),
                     (struct tracker_hooks){&replay.age, replay.age > 0, forecast_job, blame_job, NULL, &replay});
     return tracker_replay(tracker, site->store, since - WARM_UP, until, err) && sheet_print(call, columns, rows, err);

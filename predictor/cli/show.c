@@ -157,10 +157,10 @@ bool show_from(struct invocation *call, show_source *source, struct error *err)
         return false;
     if (name ? topic >= STATUS : topic == JOB)
         return MISUSE(call, err, "show %s %s", topic_names[topic], name ? "takes no name" : "needs a job's id");
-    AUTO(json)
-    json_t *request = json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "command", "show", "what", topic_names[topic], "name",
-                                json_words(name), "partitions", json_words(option_text(call, OPT_PARTITION)), "users",
-                                json_words(option_text(call, OPT_USER)), "since", json_time(since));
+    AUTO(json) json_t *request =
+        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "command", "show", "what", topic_names[topic], "name",
+                  json_words(name), "partitions", json_words(option_text(call, OPT_PARTITION)), "users",
+                  json_words(option_text(call, OPT_USER)), "since", json_time(since));
     for (;;) {
         AUTO(json) json_t *reply = source(call, request, err);
         if (!reply || !print_answer(call, topic, json_object_get(reply, "rows"), err))

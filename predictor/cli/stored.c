@@ -32,8 +32,7 @@ static json_t *answer_from_store(struct invocation *call, json_t *request, struc
                               NULL,
                               has_no_lines,
                               &outlook};
-    AUTO(tracker)
-    struct tracker *tracker = outlook.tracker =
+    AUTO(tracker) struct tracker *tracker = outlook.tracker =
         tracker_new(pipeline, store_nodes(site.store), (struct tracker_hooks){0});
     bool of_jobs = strncmp(json_get_text(request, "what"), "job", 3) == 0;
     outlook.forecaster = forecaster;
@@ -44,8 +43,8 @@ static json_t *answer_from_store(struct invocation *call, json_t *request, struc
     if (reply && strcmp(json_get_text(request, "what"), "status") == 0)
         json_object_set_new(json_array_get(json_object_get(reply, "rows"), 0), "state", json_string("not-running"));
     if (reply && !call->json) {
-        AUTO(free)
-        char *note = string_printf("sriskd is not running; this is the store as of %s", time_text(outlook.now).text);
+        AUTO(free) char *note =
+            string_printf("sriskd is not running; this is the store as of %s", time_text(outlook.now).text);
         complain(note);
     }
     return reply;

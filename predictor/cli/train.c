@@ -73,8 +73,8 @@ static bool train_job_model(struct invocation *call, const struct site *site, co
     AUTO(free) buffer file = {0};
     if (!model_load(call->config, &model, err) || !cases_collect(site->store, training, model, &cases, err))
         return false;
-    AUTO(forecaster)
-    struct forecaster *forecaster = forecaster_fit(&cases, training->until, training->seed, call->config->threads, err);
+    AUTO(forecaster) struct forecaster *forecaster =
+        forecaster_fit(&cases, training->until, training->seed, call->config->threads, err);
     if (forecaster)
         forecaster_pack(forecaster, &file);
     return forecaster && conclude(call, SUBJECT_JOBS, buffer_span(&file), forecaster->report, NULL, err);

@@ -71,9 +71,8 @@ static void submit(struct daemon *daemon, struct writing writing)
 /* What srisk did for a run, such as "checkpoint+requeue". */
 static void add_deeds(struct daemon *daemon, const struct job *job, buffer *deeds)
 {
-    AUTO(json)
-    json_t *actions = ledger_actions(daemon->ledger, &(struct ledger_filter){NULL, job->id, job->start, ACTIONS_READ},
-                                     &(struct error){0});
+    AUTO(json) json_t *actions = ledger_actions(
+        daemon->ledger, &(struct ledger_filter){NULL, job->id, job->start, ACTIONS_READ}, &(struct error){0});
     const json_t *action;
     size_t i;
     json_array_foreach (actions, i, action) {

@@ -61,9 +61,8 @@ static json_t *pause_or_resume(struct daemon *daemon, const json_t *request, str
     AUTO(free) action_list actions = {0};
     bool pause = strcmp(json_get_text(request, "command"), "pause") == 0;
     usec until = json_get_time(request, "until");
-    AUTO(free)
-    char *what = string_printf("%s%s%s", pause ? "paused" : "resumed", until ? " until " : "",
-                               until ? time_text(until).text : "");
+    AUTO(free) char *what = string_printf("%s%s%s", pause ? "paused" : "resumed", until ? " until " : "",
+                                          until ? time_text(until).text : "");
     daemon->memory.cluster.paused_until = !pause ? 0 : until ? until : FOREVER;
     add_override(&actions, "", sender, what);
     return commit(daemon, &actions, err);

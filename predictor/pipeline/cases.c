@@ -36,8 +36,7 @@ bool cases_collect(struct store *store, const struct training *training, const s
                                 2 * HOUR,    4 * HOUR, 8 * HOUR,  16 * HOUR,   2 * DAY};
     struct collector collector = {.cases = cases};
     AUTO(pipeline) struct pipeline *pipeline = pipeline_new(training->rules, model);
-    AUTO(tracker)
-    struct tracker *tracker = collector.tracker = tracker_new(
+    AUTO(tracker) struct tracker *tracker = collector.tracker = tracker_new(
         pipeline, store_nodes(store), (struct tracker_hooks){ages, COUNT(ages), add_case, .context = &collector});
     return tracker_replay(tracker, store, 0, training->until, err);
 }

@@ -83,8 +83,7 @@ static void send_checkpoint(const struct rescue *rescue, const struct optin *opt
 
 static void tell_once(const struct rescue *rescue, const char *what, const char *why)
 {
-    AUTO(free)
-    char *text =
+    AUTO(free) char *text =
         string_printf("srisk: node %s is likely to fail, but %s: %s", rescue->subject->memory->name, what, why);
     if (!rescue->memory->told)
         intend(rescue, ACTION_TELL, text);
@@ -175,9 +174,8 @@ static void warn_job(const struct deciding *deciding, const struct job_doubt *do
     if (!is_ready(&rescue) || rescue.memory->warned ||
         !is_enforced(&rescue, cluster_node(deciding->cluster, job->first_node), &optin))
         return;
-    AUTO(free)
-    char *text = string_printf("srisk: jobs like this one mostly fail (p=%.2f); see `srisk show job %s`",
-                               doubt->problem, job->job.id);
+    AUTO(free) char *text = string_printf("srisk: jobs like this one mostly fail (p=%.2f); see `srisk show job %s`",
+                                          doubt->problem, job->job.id);
     rescue.memory->warned = true;
     if (deciding->config->job_warning == WARNING_CHECKPOINT && optin.signal && !rescue.memory->checkpoint)
         send_checkpoint(&rescue, &optin, text);

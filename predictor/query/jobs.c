@@ -74,8 +74,7 @@ static int in_order(const void *left, const void *right)
 static json_t *timeline_of(const struct outlook *outlook, const struct job *job, struct error *err)
 {
     usec until = job->end ? job->end + VERDICT_DELAY : outlook->now;
-    AUTO(json)
-    json_t *actions = ledger_actions(
+    AUTO(json) json_t *actions = ledger_actions(
         outlook->ledger, &(struct ledger_filter){.since = job->start, .until = until, .most = SIZE_MAX >> 1}, err);
     AUTO(free) entry_list entries = {0};
     const json_t *action;
@@ -122,9 +121,8 @@ static void take_verdict(void *context, struct run *run, bool final)
 static bool judge_afresh(const struct outlook *outlook, const struct job *job, json_t *row, struct error *err)
 {
     AUTO(pipeline) struct pipeline *pipeline = pipeline_new(outlook->pipeline->stream.settings.rules, NULL);
-    AUTO(tracker)
-    struct tracker *tracker = tracker_new(pipeline, store_nodes(outlook->store),
-                                          (struct tracker_hooks){.judge = take_verdict, .context = row});
+    AUTO(tracker) struct tracker *tracker = tracker_new(pipeline, store_nodes(outlook->store),
+                                                        (struct tracker_hooks){.judge = take_verdict, .context = row});
     tracker_put(tracker, job);
     return tracker_run(tracker, outlook->store, FOREVER, job->end + VERDICT_DELAY + 1, err);
 }

@@ -132,8 +132,7 @@ static void train_decoder(struct member *member, const struct lesson *lesson, st
     const struct config *config = lesson->config;
     struct decoder_shape shape = symbols_shape(&lesson->model->symbols, config);
     member->decoder = decoder_new(&shape, lesson->seed);
-    AUTO(optimizer)
-    struct optimizer *optimizer =
+    AUTO(optimizer) struct optimizer *optimizer =
         optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, 0.1, 1});
     AUTO(free) double *running = weigh_examples(member, lesson);
     AUTO(sequences) struct sequences batch = {0};

@@ -2,41 +2,63 @@
 
 #include "slurm/compat.h"
 
-enum { MAX_HOSTS = 1 << 18 };
+enum { MAX_HOSTS = 1 << 18, MAX_RANGE = 1 << 16, MAX_DIGITS = 9 };
 
-/* libslurm spells out all but the last range of a name such as r[1-99]c[1-99]n[1-99] before anything can be counted. */
-static bool has_few_prefixes(const char *list)
+static bool take_number(const char **c, double *number)
 {
-    double prefixes = 0, product = 1, range = 1;
-    for (const char *c = list; *c; c++) {
+    size_t digits = strspn(*c, "0123456789");
+    *number = (double)strtoul(*c, NULL, 10);
+    *c += digits;
+    return digits && digits <= MAX_DIGITS;
+}
+
+/* Steps from a '[' to its ']', and returns how many numbers lie between; 0 if that is not a list of ranges. */
+static double take_ranges(const char **c)
+{
+    double count = 0;
+    do {
+        double low, high;
+        ++*c;
+        if (!take_number(c, &low))
+            return 0;
+        high = low;
+        if (**c == '-' && (++*c, !take_number(c, &high) || high < low || high - low >= MAX_RANGE))
+            return 0;
+        count += high - low + 1;
+    } while (**c == ',');
+    return **c == ']' ? count : 0;
+}
+
+/* libslurm leaks memory on a malformed list, and spells out a name such as r[1-99]c[1-99]n[1-99] before anything can
+ * be counted. So it only sees lists that pass this. */
+static bool is_sound(const char *list)
+{
+    double hosts = 0, product = 1;
+    for (const char *c = list;; c++) {
         if (*c == '[') {
-            prefixes += product *= range;
-            for (range = 0; *c == '[' || *c == ',';) {
-                char *end;
-                double low = (double)strtoul(c + 1, &end, 10),
-                       high = *end == '-' ? (double)strtoul(end + 1, &end, 10) : low;
-                range += high >= low ? high - low + 1 : 1;
-                c = end;
-            }
-            if (*c != ']')
+            product *= take_ranges(&c);
+            if (product == 0)
                 return false;
-        } else if (*c == ',') {
-            product = range = 1;
+        } else if (*c == ']') {
+            return false;
+        } else if (strchr(", \t\n", *c)) {
+            hosts += product;
+            product = 1;
+            if (!*c)
+                return hosts <= MAX_HOSTS;
         }
     }
-    return prefixes <= MAX_HOSTS;
 }
 
 bool hostlist_each(const char *list, void (*take)(void *context, const char *name), void *context)
 {
-    slurm_hosts hosts = has_few_prefixes(list) ? slurm_hostlist_create(list) : NULL;
+    slurm_hosts hosts = is_sound(list) ? slurm_hostlist_create(list) : NULL;
     if (!hosts)
         return false;
-    bool sane = slurm_hostlist_count(hosts) <= MAX_HOSTS;
-    for (char *name; sane && (name = slurm_hostlist_shift(hosts)); free(name))
+    for (char *name; (name = slurm_hostlist_shift(hosts)); free(name))
         take(context, name);
     slurm_hostlist_destroy(hosts);
-    return sane;
+    return true;
 }
 
 struct search {

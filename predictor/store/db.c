@@ -137,8 +137,7 @@ static bool migrate(struct db *db, struct error *err)
     /* Another process may have migrated it while this one waited for the lock. */
     for (version = db_run(db, "PRAGMA user_version", NULL); version < schema->version; version++)
         run_script(db, schema->steps[version]);
-    AUTO(free)
-    char *stamp =
+    AUTO(free) char *stamp =
         string_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", schema->application_id, schema->version);
     run_script(db, stamp);
     return db_commit(db, err);

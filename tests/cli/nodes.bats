@@ -87,11 +87,13 @@ setup() {
     local now
     now=$(date -d -1hour +%FT%T)
     seq 20000 | awk -v now="$now" '{ word = $1; gsub(/1/, "q", word); gsub(/[0-9]/, "z", word); printf "%s.%06dZ noisy app: %s\n", now, $1, word }' >log
-    signs first 1800 >>log
-    for node in {1..300}; do
-        line "u$node" 'kernel: a message of the new kernel' 600
-    done >>log
-    signs second >>log
+    {
+        signs first 1800
+        for node in {1..300}; do
+            line "u$node" 'kernel: a message of the new kernel' 600
+        done
+        signs second
+    } >>log
     srisk --state st import log
     holds 'map([.node, .acts]) == [["first", true], ["second", false]]' --state st replay nodes --since now-1day
     prints "new to the model" srisk --state st show status

@@ -69,7 +69,7 @@ send() {
     prints MUNGE: send <request
     srisk resume
     prints "refused: MUNGE: Replayed" send <request
-    prints "refused: MUNGE" send < <(seal '{"version":1,"nonce":"a","command":"pause"}' | tr A-Z B-ZA)
+    prints "refused: MUNGE" send < <(seal '{"version":1,"nonce":"a","command":"pause"}' | tr '[:upper:]' B-ZA)
     prints "refused: sriskd speaks version 1" send < <(seal '{"version":2,"nonce":"a","command":"pause"}')
     is_empty send < <(seal '{"version":1,"nonce":"a","command":"pause"}' | head -c 80)
     prints "refused: the request passes the limit" send < <(head -c 132000 /dev/zero)

@@ -115,7 +115,6 @@ age_drains() {
 }
 
 @test "a rule's drain needs a new boot and a passing health check" {
-    # shellcheck disable=SC2016
     printf '#!/bin/sh\ntest -e "%s/healthy.$1"\n' "$WORK" | install /dev/stdin check
     touch healthy.n1
     start_sriskd Mode=enforce "$ROOMY" Reboot=yes "HealthCheckProgram=$WORK/check"
@@ -186,11 +185,9 @@ age_drains() {
 @test "NotifyProgram gets each alarm and action as JSON, and no log text" {
     printf '#!/bin/sh\ncat >>"%s/notices"\n' "$WORK" | install /dev/stdin 'notify; me'
     start_sriskd Mode=enforce "NotifyProgram=\"$WORK/notify; me\""
-    # shellcheck disable=SC2016
     line n1 "$LOCKUP"$' secret $(touch pwned) \033[2J' >>messages
     await grep -q '"done"' notices
     equals "$(jq -r '[.action, .status, .node] | join(" ")' notices | paste -sd,)" "alarm noted n1,drain done n1"
     lacks "$(cat notices sriskd.log && reason_of n1)" secret
-    # shellcheck disable=SC2016
     prints 'secret $(touch pwned) \x1b[2J' srisk show node n1
 }

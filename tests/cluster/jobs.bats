@@ -103,7 +103,6 @@ count() {
 }
 
 @test "a site's hook can checkpoint instead" {
-    # shellcheck disable=SC2016
     printf '#!/bin/sh\necho "$1 $2 $(jq -r .action)" >"%s/hooked"\n' "$WORK" | install /dev/stdin hook
     start_sriskd Mode=enforce "CheckpointProgram=$WORK/hook"
     start_job --srisk-checkpoint=B:USR1
@@ -137,7 +136,6 @@ count() {
     start_sriskd Mode=enforce MaxDrainsPerHour=0
     signs n2 >>messages
     await has_action drain held
-    # shellcheck disable=SC2016
     sbatch --wait -w n1,n2 -o out --wrap 'srun -N 2 true; echo "$SRISK_NODE $SRISK_RISK"'
     equals "$(count "node n2 may fail soon" out)" 1
     [[ $(tail -n 1 out) =~ ^n2\ [01]\.[0-9]{2}$ ]]

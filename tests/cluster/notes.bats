@@ -59,7 +59,6 @@ notes_of() {
 
 @test "each task of an array gets its own note" {
     start_sriskd Mode=annotate
-    # shellcheck disable=SC2016
     JOB=$(sbatch --parsable --wait --array=1-3 --wrap 'test $SLURM_ARRAY_TASK_ID = 2') || true
     await prints cause= notes_of "${JOB}_1"
     await prints cause= notes_of "${JOB}_3"

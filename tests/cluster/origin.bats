@@ -37,8 +37,8 @@ forge_through() {
     start_centre
     mkfifo kmsg
     exec 5<>kmsg
-    { echo 'global(localHostname="n1")' && cat "$SHIPPED"/node-{imklog,forward}.conf; } >node
-    start_rsyslog node <node
+    { echo 'global(localHostname="n1")' && cat "$SHIPPED"/node-{imklog,forward}.conf; } >node.in
+    start_rsyslog node <node.in
     await test -S dev-log
     forge_through "$WORK/dev-log"
     forgeries | while read -r text; do

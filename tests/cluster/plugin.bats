@@ -12,7 +12,6 @@ load cluster
 
 # Prints what a job's process and its slurmstepd have that the plugin could have left behind.
 job_traces() {
-    # shellcheck disable=SC2016
     sbatch --wait -o traces --wrap 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign|Cgt)" /proc/self/status; grep -E "^Sig(Ign|Cgt)" /proc/$PPID/status
         ls /proc/$PPID/fd | wc -l; srun echo ran' >/dev/null
     cat traces

@@ -28,8 +28,7 @@ static struct vocabulary *learn_lines(void)
     AUTO(miner) struct miner *miner = miner_new();
     struct random random = {1};
     for (int i = 0; i < 3000; i++) {
-        AUTO(free)
-        char *lines =
+        AUTO(free) char *lines =
             string_printf("kernel: NVRM: Xid (PCI:0000:%02zx:00): %d, pid=%d, channel 0x%zx\n"
                           "probe: stat took %zu ms on disk %d from 10.0.0.%d\n"
                           "sshd: session opened for user %s\n"

@@ -149,9 +149,8 @@ TEST(retention_drops_old_routine_lines_first_and_jobs_last)
     AUTO(store) struct store *store = NULL;
     AUTO(records) struct records jobs = {0};
     for (int i = 1; i <= 60000; i++) {
-        AUTO(free)
-        char *text = string_printf("%s %llu", i % 10000 == 7 ? "precious" : "routine and so on",
-                                   (unsigned long long)random_bits(&random));
+        AUTO(free) char *text = string_printf("%s %llu", i % 10000 == 7 ? "precious" : "routine and so on",
+                                              (unsigned long long)random_bits(&random));
         add_line(&log, i * SECOND, "n", text);
     }
     import("st", &log.lines, &(struct piece){0, log.lines.len}, 1);
