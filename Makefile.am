@@ -30,6 +30,11 @@ install-data-local:
 uninstall-local:
 	! cmp -s $(srcdir)/contrib/srisk.conf '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf' || rm '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf'
 
+dist_man_MANS = docs/srisk.1 docs/srisk.conf.5 docs/sriskd.8 docs/spank_srisk.8
+rsyslogdir = $(docdir)/rsyslog
+dist_rsyslog_DATA = contrib/rsyslog/centre.conf contrib/rsyslog/node-forward.conf \
+	contrib/rsyslog/node-imjournal.conf contrib/rsyslog/node-imklog.conf
+
 plugindir = $(pkglibdir)
 plugin_PROGRAMS = spank_srisk.so
 spank_srisk_so_SOURCES = \

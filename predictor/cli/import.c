@@ -6,7 +6,7 @@
 #include "store/staging.h"
 
 enum { REASONS_LISTED = 8, HOSTS_LISTED = 8, ROWS_PER_COMMIT = 20000 };
-#define SLURM_HISTORY (2 * 365 * DAY)
+#define SLURM_HISTORY (730 * DAY)
 /* Periods that differ by less than this share of their length are much the same. */
 #define PERIOD_SLACK 0.1
 

@@ -8,6 +8,7 @@ enum { RECORD_WIDTH = 100, GUTTER = 2 };
 
 typedef ARRAY(struct column) column_list;
 
+/* NOLINTNEXTLINE(misc-no-recursion): a cell may hold a list, and Jansson limits the depth. */
 static void add_cell(buffer *out, const json_t *value, enum cell cell)
 {
     double number = json_number_value(value);
@@ -152,6 +153,8 @@ static void print_table(const column_list *columns, const json_t *rows, struct s
 {
     AUTO(free) buffer cells = {0};
     AUTO(free) size_t *widths = NEW(size_t, columns->len);
+    if (!columns->len)
+        return;
     make_cells(columns, rows, style.heading, &cells);
     for (size_t at = 0, i = 0; at < cells.len; at += strlen(cells.at + at) + 1, i = (i + 1) % columns->len)
         widths[i] = MAX(widths[i], display_width(cells.at + at));

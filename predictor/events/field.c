@@ -100,7 +100,7 @@ bool field_is_code(const struct field *field, struct span before)
 {
     if (field->varied || field->values.len < 2 || is_identity(before))
         return false;
-    uint64_t counts[MAX_CODES];
+    uint64_t counts[MAX_CODES] = {0};
     float least = INFINITY, most = -INFINITY, number;
     EACH (value, field->values) {
         if (is_address(value->text))

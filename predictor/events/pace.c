@@ -118,7 +118,7 @@ struct beat paces_step(struct paces *paces, const struct line *line, const struc
         pace = add_pace(paces, line->node, meaning->kind);
     usec now = MAX(line->time, pace->last), gap = now - pace->last;
     struct beat beat = {.folded = folds(pace, line, meaning->token, fold_window)};
-    float added = meaning->token == TOKEN_TRACE ? !beat.folded : (float)line->count;
+    float added = meaning->token == TOKEN_TRACE ? (float)!beat.folded : (float)line->count;
     for (size_t i = 0; i < PACE_SCALES; i++)
         beat.pace[i] = pace->counts[i] = pace->counts[i] * decay(gap, scales[i]) + added;
     /* Beyond a day the gap would depend on how long ago srisk was started. */

@@ -69,7 +69,7 @@ static void take_outcome(struct habit *habit, const struct job *job)
     habit->streak = problem ? CLAMP(habit->streak + 1, 1, MOST_COUNTED) : CLAMP(habit->streak - 1, -MOST_COUNTED, -1);
     for (size_t i = 0; i < SPANS; i++)
         follow(&habit->problems[i], problem, spans[i], habit->ended);
-    follow(&habit->timeouts, job->state == JOB_STATE_TIMEOUT, spans[1], habit->ended);
+    follow(&habit->timeouts, (float)(job->state == JOB_STATE_TIMEOUT), spans[1], habit->ended);
     follow(&habit->mean_log_elapsed, log_elapsed, spans[1], habit->ended);
     habit->log_elapsed[problem] = log_elapsed;
     habit->last_end = job->end;
@@ -82,7 +82,7 @@ void habits_end(struct habits *habits, struct kinship kinship, const struct job 
         struct habit *habit = &habits->list.at[kinship.habit[kin]];
         habit->running--;
         habit->starts -= in_units(job->start, SECOND);
-        follow(&habit->cancellations, job->state == JOB_STATE_CANCELLED, spans[0], UINT32_MAX);
+        follow(&habit->cancellations, (float)(job->state == JOB_STATE_CANCELLED), spans[0], UINT32_MAX);
         if (job->state < OUTCOMES)
             take_outcome(habit, job);
     }

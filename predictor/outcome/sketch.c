@@ -15,7 +15,7 @@ void sketch_request(const struct job *job, usec age, float *features)
     features[FEATURE_LIMIT] = unless_zero(in_units(job->limit, SECOND));
     features[FEATURE_WAIT] = job->submit ? (float)in_units(job->start - job->submit, SECOND) : NAN;
     features[FEATURE_HOUR] = (float)in_units(job->start % DAY, HOUR);
-    features[FEATURE_TASK] = strchr(job->id, '_') != NULL;
+    features[FEATURE_TASK] = strchr(job->id, '_') ? 1 : 0;
     features[FEATURE_AGE] = (float)in_units(age, SECOND);
     features[FEATURE_LIMIT_USED] = features[FEATURE_AGE] / features[FEATURE_LIMIT];
 }

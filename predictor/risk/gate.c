@@ -55,7 +55,9 @@ void gate_judge(const struct results *model, const struct results *history, doub
     AUTO(free) buffer why = {0};
     buffer_printf(&why, "on held-out time with %zu failures, %zu of %zu alarms came true", model->failures,
                   model->right, alarms);
-    if (alarms < GATE_ALARMS)
+    if (!model->failures)
+        buffer_printf(&why, "; import Slurm's node events for the latest part of the logs, or train with --until");
+    else if (alarms < GATE_ALARMS)
         buffer_printf(&why, ", and %d alarms are needed; %s", GATE_ALARMS,
                       model->failures < 2 * (size_t)GATE_ALARMS ? "import a longer history, with Slurm's node events"
                                                                 : "few failures here give warning in these logs");

@@ -68,8 +68,8 @@ start_journald() {
 @test "with imjournal, a user's forgeries cause no action" {
     start_centre
     start_journald
-    { echo 'global(localHostname="n1") module(load="imjournal" IgnorePreviousMessages="off")' && cat "$SHIPPED"/node-{imjournal,forward}.conf; } >node
-    start_rsyslog node <node
+    { echo 'global(localHostname="n1") module(load="imjournal" IgnorePreviousMessages="off")' && cat "$SHIPPED"/node-{imjournal,forward}.conf; } >node.in
+    start_rsyslog node <node.in
     forge_through /run/systemd/journal/dev-log
     logger -u /run/systemd/journal/dev-log -t probe from root
     await grep -q 'probe .*by="system"' messages

@@ -35,6 +35,7 @@ TEST(times_are_read_as_sacct_reads_them)
 TEST(printable_text_keeps_letters_and_disarms_the_rest)
 {
     AUTO(free) buffer text = {0};
+    /* NOLINTNEXTLINE(misc-misleading-bidirectional) */
     buffer_add_printable(&text, SPAN("caf\xc3\xa9 \033[2J\n\xff\xc2\x9b\xe2\x80\xae\xc3"));
     assert_string_equal(text.at, "caf\xc3\xa9 \\x1b[2J\\x0a\\xff\\xc2\\x9b\\xe2\\x80\\xae\\xc3");
 }

@@ -86,7 +86,7 @@ TEST(infomap_separates_two_cliques)
     uint32_t cluster[8];
     size_t count;
     for (size_t i = 0; i < COUNT(graph); i++)
-        graph[i] = i / 8 / 4 == i % 8 / 4 ? 10 : i == 7;
+        graph[i] = i / 8 / 4 == i % 8 / 4 ? 10 : (float)(i == 7);
     assert_works(infomap_fit(graph, 8, 1, cluster, &count, &err));
     if (!count)
         skip();
