@@ -101,7 +101,8 @@ libpredictor_a_SOURCES = \
 	predictor/pipeline/tracker.h \
 	predictor/backtest/backtest.h predictor/backtest/documents.c predictor/backtest/documents.h \
 	predictor/backtest/jobs.c predictor/backtest/jobs_paper.c predictor/backtest/nodes.c \
-	predictor/backtest/nodes_paper.c predictor/backtest/savings.c predictor/backtest/savings.h \
+	predictor/backtest/nodes_paper.c predictor/backtest/recent.c predictor/backtest/recent.h \
+	predictor/backtest/savings.c predictor/backtest/savings.h \
 	predictor/query/jobs.c predictor/query/nodes.c predictor/query/query.c predictor/query/query.h
 
 libexec_srisk_srisk_offline_SOURCES = \

@@ -2,15 +2,17 @@
  * windows that lead to a failure as not. */
 #include "backtest/backtest.h"
 
+#include "backtest/recent.h"
 #include "base/progress.h"
 #include "base/random.h"
 #include "decoder/optimizer.h"
 #include "events/census.h"
+#include "learn/boost.h"
 #include "learn/overlap.h"
 
 /* A failure is looked for within each of these numbers of events. */
 static const size_t reaches[] = {1, 4, 16};
-enum { REACHES = COUNT(reaches), LONGEST = 16, TEST_CASES = 1000, STEPS_FACTOR = 2 };
+enum { REACHES = COUNT(reaches), LONGEST = 16, TEST_CASES = 1000, FOREST_CASES = 6000 };
 #define TRAINING_SHARE 0.8
 
 /* The window that ends with a node's `index`th event. */
@@ -27,6 +29,8 @@ struct study {
     usec split;
     place_list places[2][REACHES][2]; /* [tested][reach][fails] */
     struct decoder *decoder;
+    struct fleet_times fleet;
+    struct trees forests[REACHES];
     struct pass *pass;
     struct random random;
 };
@@ -37,6 +41,10 @@ static void study_clear(struct study *study)
         free(events->at);
     for (size_t i = 0; i < 4 * (size_t)REACHES; i++)
         free(study->places[i / 2 / REACHES][i / 2 % REACHES][i % 2].at);
+    for (size_t reach = 0; reach < REACHES; reach++)
+        trees_clear(&study->forests[reach]);
+    free(study->fleet.of[0].at);
+    free(study->fleet.of[1].at);
     free(study->events.at);
     auto_vocabulary(&study->vocabulary);
     symbols_clear(&study->symbols);
@@ -52,8 +60,11 @@ static void keep_event(void *context, const struct happening *happening, const s
         return;
     EXTEND(study->events, happening->node + 1);
     PUSH(study->events.at[happening->node], step->event);
-    if (step->marked && step->mark.kind <= MARK_HARDWARE)
+    PUSH(study->fleet.of[false], step->event.time);
+    if (step->marked && step->mark.kind <= MARK_HARDWARE) {
         LAST(study->events.at[happening->node]).serial = NONE;
+        PUSH(study->fleet.of[true], step->event.time);
+    }
 }
 
 static bool fails_within(const struct study *study, struct place place, size_t reach)
@@ -142,7 +153,6 @@ static void train(struct study *study, json_t *report)
 {
     struct config config = *study->training->config;
     config.context = MAX(config.context, 2 * LONGEST);
-    config.steps *= study->training->single ? 1 : STEPS_FACTOR;
     struct decoder_shape shape = symbols_shape(&study->symbols, &config);
     study->decoder = decoder_new(&shape, study->training->seed);
     AUTO(optimizer) struct optimizer *optimizer =
@@ -178,25 +188,64 @@ static bool continue_from(struct study *study, struct place place, size_t reach,
     return failure;
 }
 
-static bool risk_says(struct study *study, struct place place, size_t reach)
+static float head_logit(struct study *study, struct place place, size_t reach)
 {
     AUTO(sequences) struct sequences batch = {0};
     window events = window_at(study, place, study->decoder->shape.context);
     symbols_encode(&study->symbols, events.at, events.len, NONE, 0, &batch);
-    return pass_risks(study->pass, study->decoder, &batch)[reach] > 0;
+    return pass_risks(study->pass, study->decoder, &batch)[reach];
+}
+
+static void row_at(const struct study *study, struct place place, float *row)
+{
+    window past = window_at(study, place, SIZE_MAX);
+    recent_row(&past, &study->fleet, row);
+}
+
+/* As in the node model, the decoder's risk head and trees have equal say. */
+static double joint_risk(struct study *study, struct place place, size_t reach)
+{
+    float row[RECENT_FEATURES], margin;
+    row_at(study, place, row);
+    trees_predict(&study->forests[reach], row, &margin);
+    /* A leaf of a forest is one Newton step from even odds, which is linear in its share of failures. */
+    return (sigmoid(head_logit(study, place, reach)) + margin / 4 + 0.5) / 2;
+}
+
+static bool grow_forest(struct study *study, size_t reach, struct error *err)
+{
+    AUTO(table) struct table table = {RECENT_FEATURES};
+    for (size_t i = 0; i < 2 * (size_t)FOREST_CASES; i++) {
+        float row[RECENT_FEATURES];
+        row_at(study, draw(study, &study->places[false][reach][i % 2]), row);
+        table_add(&table, row, i % 2, 1);
+    }
+    struct growing forest = {.classes = 2,
+                             .rounds = 1,
+                             .depth = 14,
+                             .forest = 60,
+                             .rate = 1,
+                             .row_share = 0.6,
+                             .feature_share = 0.15,
+                             .least_weight = 1,
+                             .shrinkage = 1,
+                             .seed = study->training->seed,
+                             .threads = 1};
+    return boost(&table, &forest, &study->forests[reach], NULL, err);
 }
 
 /* The rows of the paper's Table 5. */
 static json_t *test_balanced(struct study *study, size_t reach, double temperature)
 {
-    struct confusion rule = {0}, head = {0};
+    struct confusion rule = {0}, head = {0}, joint = {0};
     struct overlap overlap = {0};
     const place_list *places = study->places[true][reach];
     size_t cases = MIN(TEST_CASES, MIN(places[0].len, places[1].len));
     for (size_t i = 0; i < 2 * cases; i++) {
         struct place place = places[i % 2].at[i / 2 * places[i % 2].len / cases];
         rule.counts[i % 2][continue_from(study, place, reaches[reach], temperature, &overlap)]++;
-        head.counts[i % 2][risk_says(study, place, reach)]++;
+        head.counts[i % 2][head_logit(study, place, reach) > 0]++;
+        joint.counts[i % 2][joint_risk(study, place, reach) > 0.5]++;
     }
     double precision[2] = {confusion_precision(&rule, false), confusion_precision(&rule, true)};
     double recall[2] = {confusion_recall(&rule, false), confusion_recall(&rule, true)};
@@ -218,7 +267,8 @@ static json_t *test_balanced(struct study *study, size_t reach, double temperatu
                    {"mcc", confusion_mcc(&rule)},
                    {"fp_rate", 1 - recall[0]},
                    {"fn_rate", 1 - recall[1]},
-                   {"risk_head_mcc", confusion_mcc(&head)}};
+                   {"risk_head_mcc", confusion_mcc(&head)},
+                   {"with_trees_mcc", confusion_mcc(&joint)}};
     json_t *row = json_object();
     for (size_t i = 0; i < COUNT(figures); i++)
         json_object_set_new(row, figures[i].key, json_rounded(figures[i].value));
@@ -248,6 +298,9 @@ json_t *backtest_nodes_as_paper(struct store *store, const struct training *trai
     AUTO(study) struct study study = {training, .split = split, .pass = pass_new(), .random = {training->seed}};
     if (!gather(&study, store, err))
         return NULL;
+    for (size_t reach = 0; reach < REACHES; reach++)
+        if (!grow_forest(&study, reach, err))
+            return NULL;
     json_t *greedy = json_array(), *sampled = json_array();
     json_t *report =
         json_pack("{s:o, s:o, s:o}", "since", json_time(study.split), "greedy", greedy, "temperatures", sampled);

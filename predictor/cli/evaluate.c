@@ -45,7 +45,7 @@ static const struct layout nodes_as_paper = {
          COLUMNS({"n"}, SHARE("bleu"), SHARE("rouge"))},
         {"greedy", "A failure in the greedy continuation, on a balanced test set",
          COLUMNS({"events"}, {"cases"}, SHARE("bleu"), SHARE("rouge"), SHARE("f1"), SHARE("mcc"), SHARE("fp_rate"),
-                 SHARE("fn_rate"), SHARE("risk_head_mcc"))},
+                 SHARE("fn_rate"), SHARE("risk_head_mcc"), SHARE("with_trees_mcc"))},
         {"greedy", "The same, by class",
          COLUMNS({"events"}, SHARE("failure_precision"), SHARE("failure_recall"), SHARE("non_failure_precision"),
                  SHARE("non_failure_recall"), SHARE("overall_precision"), SHARE("overall_recall"))},
