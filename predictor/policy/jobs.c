@@ -192,6 +192,14 @@ static bool enforces_any_job(const struct config *config)
     return enforced;
 }
 
+static bool any_part_is_completing(const struct cluster *cluster, const struct cluster_job *job)
+{
+    EACH (part, cluster->jobs)
+        if (part->leader == job->leader && part->completing)
+            return true;
+    return false;
+}
+
 void follow_up_jobs(const struct deciding *deciding)
 {
     EACH (doubt, deciding->situation->doubts)
@@ -209,7 +217,7 @@ void follow_up_jobs(const struct deciding *deciding)
             about_job(&rescue, record(deciding, NULL, ACTION_REQUEUE, ACTION_DONE, "confirmed by Slurm"));
         memory->requeue = running ? UNDONE : job && (job->pending || job->completing) ? ACHIEVED : UNDOING;
         /* Slurm sets its two-minute delay when the old run has been cleaned up, so ours must come after. */
-        if (memory->requeue == ACHIEVED && job->pending && !job->completing && !is_paused(deciding) &&
+        if (memory->requeue == ACHIEVED && job->pending && !any_part_is_completing(deciding->cluster, job) && !is_paused(deciding) &&
             enforces_any_job(deciding->config))
             intend(&rescue, ACTION_RESTART, "it need not wait for Slurm's requeue delay")->quiet = true;
     }

@@ -60,19 +60,25 @@ static enum action_status act_on_node(const struct action *action, struct error 
     return program_run(argv, SPAN(""), SCONTROL_PATIENCE, err) ? ACTION_DONE : ACTION_FAILED;
 }
 
-static enum action_status restart_now(const struct cluster *now, uint32_t leader, struct error *err)
+/* A heterogeneous job's id less its offset, which as a string means all of its components. Any other id as it is. */
+static char *whole_job(const struct cluster_job *job)
 {
-    enum action_status status = ACTION_DONE;
-    /* Each component of a heterogeneous job has a delay of its own. */
-    EACH (job, now->jobs) {
-        if (job->leader != leader || status != ACTION_DONE)
-            continue;
-        job_desc_msg_t update;
-        slurm_init_job_desc_msg(&update);
+    return span_copy((struct span){job->job.id, strcspn(job->job.id, "+")});
+}
+
+static enum action_status restart_now(const struct cluster_job *job, struct error *err)
+{
+    AUTO(free) char *id = whole_job(job);
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    if (strchr(job->job.id, '+'))
+        update.job_id_str = id;
+    else
         JOB_NUMBER(&update) = job->job.number;
-        update.begin_time = time(NULL) + RESTART_AFTER;
-        status = written(slurm_update_job(&update), err);
-    }
+    update.begin_time = time(NULL) + RESTART_AFTER;
+    job_array_resp_msg_t *each = NULL;
+    enum action_status status = written(slurm_update_job2(&update, &each), err);
+    slurm_free_job_array_resp(each);
     return status;
 }
 
@@ -95,7 +101,7 @@ static enum action_status act_on_job(const struct action *action, const char *ch
         return ACTION_FAILED;
     const struct cluster_job *job = cluster_job(now, action->job_number);
     if (action->kind == ACTION_RESTART)
-        return job && job->pending ? restart_now(now, job->leader, err) : moot(err, "it is no longer waiting");
+        return job && job->pending ? restart_now(job, err) : moot(err, "it is no longer waiting");
     if (!job || job->job.state != JOB_STATE_RUNNING || job->job.start != action->job_start)
         return moot(err, "that run of the job has ended");
     if (action->kind == ACTION_TELL)
@@ -103,8 +109,7 @@ static enum action_status act_on_job(const struct action *action, const char *ch
     if (action->kind == ACTION_CHECKPOINT && checkpoint_program)
         return run_checkpointer(action, checkpoint_program, err);
     if (action->kind == ACTION_CHECKPOINT) {
-        /* A heterogeneous job is signalled whole, through its leader. */
-        AUTO(free) char *id = span_copy((struct span){job->job.id, strcspn(job->job.id, "+")});
+        AUTO(free) char *id = whole_job(job);
         return written(
             slurm_kill_job2(id, (uint16_t)action->signal, action->batch_only && job->batch ? KILL_JOB_BATCH : 0, NULL),
             err);

@@ -52,6 +52,8 @@ jobs_from() {
     echo nonsense >nonsense
     refuses "cannot open missing: No such file" srisk --state st import log missing
     refuses "nonsense has no readable line" srisk --state st import log nonsense
+    head -n 3 log | tr "\n" "\r" >old-mac
+    refuses "ends its lines with CR alone" srisk --state st import old-mac
     refuses "it is empty" srisk --state st import /dev/null
     refuses "give Slurm's dumps to --jobs" srisk --state st import clean
     refuses "has no header line" srisk --state st import --events log

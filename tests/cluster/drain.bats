@@ -134,7 +134,7 @@ age_drains() {
 }
 
 @test "a backlog causes no action on an expired prediction, but a hardware fault holds" {
-    { signs n1 90000 && signs n3 40000 && line n4 "$GPU_LOST" 30 && line n4 'kernel: Linux version 6.1.0' 20 && line n2 "$GPU_LOST" 5; } >>messages
+    { signs n1 90000 && signs n3 40000 && line n4 "$GPU_LOST" 30 && line n4 'kernel: Linux version 6.1.0' 20 && line n2 "$GPU_LOST"; } >>messages
     srisk import messages
     start_sriskd Mode=enforce "$ROOMY"
     await is_drained n2

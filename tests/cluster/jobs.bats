@@ -98,7 +98,9 @@ count() {
     JOB=$(sbatch --parsable script)
     await grep -q started out
     signs "$(squeue -h -o "%i %N" | awk '/\+1/ { print $2 }')" >>messages
-    await prints 2 count started out
+    # Only the backfill scheduler starts such a job, and on a cluster where nothing changes it never runs.
+    stir_and_count() { scontrol update PartitionName=main State=UP && count started out; }
+    await prints 2 stir_and_count
     equals "$(count signalled out)" 1
 }
 
