@@ -131,11 +131,19 @@ tests_unit_unit_SOURCES = \
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_unit_LDADD = $(PREDICTOR) $(CMOCKA_LIBS)
 
-EXTRA_PROGRAMS = tests/fuzz/dumps tests/fuzz/logs tests/fuzz/protocol tests/fuzz/settings
+FUZZERS = tests/fuzz/dumps tests/fuzz/logs tests/fuzz/protocol tests/fuzz/settings
+EXTRA_PROGRAMS = $(FUZZERS) tests/bench/decoder
 LDADD = $(PREDICTOR)
-$(EXTRA_PROGRAMS): private AM_LDFLAGS += -fsanitize=fuzzer
+$(FUZZERS): private AM_LDFLAGS += -fsanitize=fuzzer
 fuzzers: $(BUILT_SOURCES)
-	$(MAKE) $(EXTRA_PROGRAMS)
+	$(MAKE) $(FUZZERS)
+
+# Without these settings of malloc, PyTorch is much slower.
+PYTHON = python3
+bench: all
+	$(MAKE) tests/bench/decoder
+	OMP_NUM_THREADS=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000 \
+		$(PYTHON) $(srcdir)/tests/bench/peers.py . $(CASES)
 
 # For clang-tidy.
 print-flags:
