@@ -3,7 +3,8 @@ bin_PROGRAMS = bin/srisk
 noinst_LIBRARIES = libcommon.a libcli.a
 
 AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/predictor -DSYSCONFDIR='"$(sysconfdir)"' \
-	-DLOCALSTATEDIR='"$(localstatedir)"' $(COMMON_CFLAGS) $(PREDICTOR_CFLAGS) $(IGRAPH_CFLAGS:-I%=-isystem %)
+	-DLOCALSTATEDIR='"$(localstatedir)"' -DPKGDATADIR='"$(pkgdatadir)"' $(COMMON_CFLAGS) $(PREDICTOR_CFLAGS) \
+	$(BLAS_CFLAGS) $(IGRAPH_CFLAGS:-I%=-isystem %) $(MPI_CFLAGS:-I%=-isystem %)
 AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -fno-math-errno $(WARNINGS)
 AM_LDFLAGS = -Wl,--as-needed
 COMMON = libcommon.a $(COMMON_LIBS) -lm
@@ -18,22 +19,49 @@ libcli_a_SOURCES = \
 	predictor/cli/sheet.c predictor/cli/sheet.h predictor/cli/show.c predictor/cli/show.h
 
 bin_srisk_SOURCES = \
-	predictor/cli/main.c
+	predictor/cli/check.c predictor/cli/check.h predictor/cli/doctor.c predictor/cli/main.c
 bin_srisk_CPPFLAGS = $(AM_CPPFLAGS) -DBIN_TO_LIBEXEC="\"$$(realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)')\""
 bin_srisk_LDADD = libcli.a $(COMMON)
 
 # The sample is installed as srisk.conf too, but never over a site's own.
-dist_doc_DATA = contrib/srisk.conf contrib/checkpoint-job.sh
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(sysconfdir)/srisk'
 	test -e '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf' || $(INSTALL_DATA) $(srcdir)/contrib/srisk.conf '$(DESTDIR)$(sysconfdir)/srisk'
 uninstall-local:
 	! cmp -s $(srcdir)/contrib/srisk.conf '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf' || rm '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf'
 
-dist_man_MANS = docs/srisk.1 docs/srisk.conf.5 docs/sriskd.8 docs/spank_srisk.8
-rsyslogdir = $(docdir)/rsyslog
-dist_rsyslog_DATA = contrib/rsyslog/centre.conf contrib/rsyslog/node-forward.conf \
+dist_man_MANS = docs/srisk.1 docs/srisk.conf.5 docs/spank_srisk.8
+dist_pkgdata_DATA = contrib/srisk.conf contrib/checkpoint-job.sh
+pkgdata_DATA = contrib/plugstack.conf
+rsyslogdir = $(pkgdatadir)/rsyslog
+dist_rsyslog_DATA = contrib/rsyslog/centre.conf contrib/rsyslog/centre.logrotate contrib/rsyslog/node-forward.conf \
 	contrib/rsyslog/node-imjournal.conf contrib/rsyslog/node-imklog.conf
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contrib/completion/srisk
+
+# Files that name the places of others.
+SERVICES = contrib/systemd/sriskd.service contrib/systemd/srisk-train.service
+$(SERVICES): contrib/systemd/sandbox.conf
+contrib/plugstack.conf $(SERVICES): %: %.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|@bindir[@]|$(bindir)|; s|@sbindir[@]|$(sbindir)|; s|@pkglibdir[@]|$(pkglibdir)|' \
+		$(filter-out Makefile,$^) >$@
+
+# Text that is compiled in, as C string literals.
+EMBEDDED = sql/store-1.sql sql/actions-1.sql predictor/events/default.rules predictor/report/page.css
+INCLUDED = $(EMBEDDED:=.inc)
+$(INCLUDED): %.inc: %
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
+
+CLEANFILES = contrib/plugstack.conf $(SERVICES) $(INCLUDED)
+EXTRA_DIST = $(EMBEDDED) $(SERVICES:=.in) LICENSE .clang-format .clang-tidy ruff.toml contrib/build contrib/cluster \
+	contrib/debian contrib/debs contrib/demo contrib/packages contrib/plugstack.conf.in contrib/srisk.spec \
+	contrib/systemd/sandbox.conf tests/.shellcheckrc tests/helpers.bash tests/lint tests/run tests/cli tests/fuzz/run \
+	tests/fuzz/seeds tests/cluster/large $(wildcard $(srcdir)/tests/bench/*.py $(srcdir)/tests/cluster/*.ba*)
+
+# For the packages: such as 22.05.
+print-slurm-release:
+	@version=$$(($$(echo SLURM_VERSION_NUMBER | $(CC) $(CPPFLAGS) -E -P -include slurm/slurm_version.h - | tail -n 1))); \
+		printf '%d.%02d\n' $$((version >> 16)) $$((version >> 8 & 255))
 
 plugindir = $(pkglibdir)
 plugin_PROGRAMS = spank_srisk.so
@@ -43,11 +71,22 @@ spank_srisk_so_LDFLAGS = $(AM_LDFLAGS) -shared
 spank_srisk_so_LDADD = $(COMMON)
 
 if PREDICTOR
+BUILT_SOURCES = $(INCLUDED)
+dist_man_MANS += docs/sriskd.8
+dist_doc_DATA = README.md CHANGELOG.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = docs/architecture.md docs/configuration.md docs/enforce.md docs/evaluation.png docs/install.md \
+	docs/jobs.md docs/logs.md docs/models.md docs/operating.md docs/performance.md docs/security.md
+prometheusdir = $(pkgdatadir)/prometheus
+dist_prometheus_DATA = contrib/prometheus/alerts.yml contrib/prometheus/grafana.json
+unit_DATA = $(SERVICES)
+dist_unit_DATA = contrib/systemd/srisk-train.timer
+
 sbin_PROGRAMS = sbin/sriskd
 pkglibexec_PROGRAMS = libexec/srisk/srisk-offline
-noinst_LIBRARIES += libpredictor.a libportable.a
+noinst_LIBRARIES += liboffline.a libpredictor.a libportable.a
 KERNELS = libportable.a
-PREDICTOR = libpredictor.a $(KERNELS) $(COMMON) $(PREDICTOR_LIBS) $(XGBOOST_LIBS) $(IGRAPH_LIBS) -lslurm
+PREDICTOR = libpredictor.a $(KERNELS) $(COMMON) $(PREDICTOR_LIBS) $(BLAS_LIBS) $(XGBOOST_LIBS) $(IGRAPH_LIBS) -lslurm
 
 libpredictor_a_SOURCES = \
 	predictor/base/action.c predictor/base/action.h predictor/base/cluster.c predictor/base/cluster.h \
@@ -79,18 +118,19 @@ libpredictor_a_SOURCES = \
 	predictor/slurm/execute.c predictor/slurm/execute.h predictor/slurm/hostlist.c predictor/slurm/hostlist.h \
 	predictor/decoder/attention.c predictor/decoder/attention.h predictor/decoder/decoder.c \
 	predictor/decoder/decoder.h predictor/decoder/dispatch.c predictor/decoder/generate.c \
-	predictor/decoder/generate.h predictor/decoder/kernels.h predictor/decoder/optimizer.c \
-	predictor/decoder/optimizer.h predictor/decoder/pass.c predictor/decoder/pass.h predictor/decoder/sequences.h \
+	predictor/decoder/generate.h predictor/decoder/gradient.c predictor/decoder/gradient.h \
+	predictor/decoder/kernels.h predictor/decoder/optimizer.c predictor/decoder/optimizer.h \
+	predictor/decoder/pass.c predictor/decoder/pass.h predictor/decoder/sequences.h \
 	predictor/learn/boost.c predictor/learn/boost.h predictor/learn/calibration.c predictor/learn/calibration.h \
 	predictor/learn/overlap.c predictor/learn/overlap.h predictor/learn/statistics.c predictor/learn/statistics.h \
 	predictor/learn/text.c predictor/learn/text.h predictor/learn/trees.c predictor/learn/trees.h \
-	predictor/risk/alarm.c predictor/risk/alarm.h predictor/risk/examples.c predictor/risk/examples.h \
-	predictor/risk/explain.c predictor/risk/explain.h predictor/risk/gate.c predictor/risk/gate.h \
-	predictor/risk/member.c predictor/risk/member.h predictor/risk/model.c predictor/risk/model.h \
-	predictor/risk/risk.c predictor/risk/risk.h predictor/risk/scorer.c predictor/risk/scorer.h \
-	predictor/risk/signs.c predictor/risk/signs.h predictor/risk/succession.c predictor/risk/succession.h \
-	predictor/risk/symbols.c predictor/risk/symbols.h predictor/risk/train.c predictor/risk/train.h \
-	predictor/risk/trial.c predictor/risk/trial.h \
+	predictor/risk/alarm.c predictor/risk/alarm.h predictor/risk/bookmark.c predictor/risk/bookmark.h \
+	predictor/risk/examples.c predictor/risk/examples.h predictor/risk/explain.c predictor/risk/explain.h \
+	predictor/risk/gate.c predictor/risk/gate.h predictor/risk/member.c predictor/risk/member.h \
+	predictor/risk/model.c predictor/risk/model.h predictor/risk/risk.c predictor/risk/risk.h \
+	predictor/risk/scorer.c predictor/risk/scorer.h predictor/risk/signs.c predictor/risk/signs.h \
+	predictor/risk/succession.c predictor/risk/succession.h predictor/risk/symbols.c predictor/risk/symbols.h \
+	predictor/risk/train.c predictor/risk/train.h predictor/risk/trial.c predictor/risk/trial.h \
 	predictor/outcome/fit.c predictor/outcome/fit.h predictor/outcome/forecaster.c predictor/outcome/forecaster.h \
 	predictor/outcome/habits.c predictor/outcome/habits.h predictor/outcome/note.c predictor/outcome/note.h \
 	predictor/outcome/sketch.c predictor/outcome/sketch.h \
@@ -103,19 +143,23 @@ libpredictor_a_SOURCES = \
 	predictor/backtest/jobs.c predictor/backtest/jobs_paper.c predictor/backtest/nodes.c \
 	predictor/backtest/nodes_paper.c predictor/backtest/recent.c predictor/backtest/recent.h \
 	predictor/backtest/savings.c predictor/backtest/savings.h \
-	predictor/query/jobs.c predictor/query/nodes.c predictor/query/query.c predictor/query/query.h
+	predictor/query/jobs.c predictor/query/nodes.c predictor/query/query.c predictor/query/query.h \
+	predictor/report/chart.c predictor/report/chart.h predictor/report/evaluation.c predictor/report/figures.h \
+	predictor/report/fleet.c predictor/report/html.c predictor/report/html.h
 
-libexec_srisk_srisk_offline_SOURCES = \
+liboffline_a_SOURCES = \
 	predictor/cli/backup.c predictor/cli/evaluate.c predictor/cli/forecast.c predictor/cli/import.c \
-	predictor/cli/offline.c predictor/cli/offline.h predictor/cli/parse.c predictor/cli/replay.c \
-	predictor/cli/stored.c predictor/cli/train.c
-libexec_srisk_srisk_offline_LDADD = libcli.a $(PREDICTOR)
+	predictor/cli/offline.c predictor/cli/offline.h predictor/cli/page.c predictor/cli/page.h \
+	predictor/cli/parse.c predictor/cli/replay.c predictor/cli/report.c predictor/cli/stored.c \
+	predictor/cli/survey.c predictor/cli/survey.h predictor/cli/train.c
+libexec_srisk_srisk_offline_SOURCES = predictor/cli/offline_main.c
+libexec_srisk_srisk_offline_LDADD = liboffline.a libcli.a $(PREDICTOR)
 
 sbin_sriskd_SOURCES = \
 	predictor/daemon/actor.c predictor/daemon/daemon.h predictor/daemon/intake.c predictor/daemon/jobs.c \
 	predictor/daemon/main.c predictor/daemon/notes.c predictor/daemon/reports.c predictor/daemon/requests.c \
 	predictor/daemon/retention.c predictor/daemon/server.c predictor/daemon/server.h predictor/daemon/slurm_link.c \
-	predictor/daemon/status.c predictor/daemon/worker.c predictor/daemon/worker.h
+	predictor/daemon/metrics.c predictor/daemon/status.c predictor/daemon/worker.c predictor/daemon/worker.h
 sbin_sriskd_LDADD = $(PREDICTOR)
 
 noinst_PROGRAMS = contrib/simulate
@@ -123,7 +167,7 @@ contrib_simulate_SOURCES = contrib/simulate.c
 contrib_simulate_LDADD = $(COMMON)
 
 check_PROGRAMS = tests/unit/unit
-TESTS = $(check_PROGRAMS)
+TESTS = tests/unit/unit
 tests_unit_unit_SOURCES = \
 	tests/unit/common.c tests/unit/decoder.c tests/unit/events.c tests/unit/follow.c tests/unit/learn.c \
 	tests/unit/main.c tests/unit/policy.c tests/unit/store.c tests/unit/text.c tests/unit/unit.h \
@@ -131,9 +175,21 @@ tests_unit_unit_SOURCES = \
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_unit_LDADD = $(PREDICTOR) $(CMOCKA_LIBS)
 
+if MPI
+pkglibexec_PROGRAMS += libexec/srisk/srisk-mpi
+libexec_srisk_srisk_mpi_SOURCES = predictor/mpi/main.c predictor/mpi/ranks.c predictor/mpi/ranks.h
+libexec_srisk_srisk_mpi_LDADD = liboffline.a libcli.a $(PREDICTOR) $(MPI_LIBS)
+check_PROGRAMS += tests/cluster/gradient
+tests_cluster_gradient_SOURCES = tests/cluster/gradient.c predictor/mpi/ranks.c
+tests_cluster_gradient_LDADD = $(PREDICTOR) $(MPI_LIBS)
+endif
+test-programs: all
+	$(MAKE) $(check_PROGRAMS)
+
 FUZZERS = tests/fuzz/dumps tests/fuzz/logs tests/fuzz/protocol tests/fuzz/settings
 EXTRA_PROGRAMS = $(FUZZERS) tests/bench/decoder
 LDADD = $(PREDICTOR)
+noinst_HEADERS = tests/fuzz/fuzz.h
 $(FUZZERS): private AM_LDFLAGS += -fsanitize=fuzzer
 fuzzers: $(BUILT_SOURCES)
 	$(MAKE) $(FUZZERS)
@@ -144,6 +200,9 @@ bench: all
 	$(MAKE) tests/bench/decoder
 	OMP_NUM_THREADS=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000 \
 		$(PYTHON) $(srcdir)/tests/bench/peers.py . $(CASES)
+
+bench-scale: all
+	$(srcdir)/contrib/cluster . $(PYTHON) $(srcdir)/tests/bench/scale.py .
 
 # For clang-tidy.
 print-flags:
@@ -161,11 +220,4 @@ libavx2_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx2 -mavx2 -mfma
 libavx512_a_SOURCES = predictor/decoder/kernels.c
 libavx512_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx512 -mavx512f -mavx512vl -mfma -mprefer-vector-width=512
 endif
-
-# Text that is compiled in, as C string literals.
-EMBEDDED = sql/store-1.sql sql/actions-1.sql predictor/events/default.rules
-BUILT_SOURCES = $(EMBEDDED:=.inc)
-CLEANFILES = $(BUILT_SOURCES)
-$(BUILT_SOURCES): %.inc: %
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
 endif

@@ -30,7 +30,7 @@ struct config_scope {
 /* Text values are NULL when unset. */
 struct config {
     char *path; /* NULL when there is no file */
-    char *state_dir, *server, *munge_socket, *slurm_user, *admin_group;
+    char *state_dir, *server, *metrics, *munge_socket, *slurm_user, *admin_group;
     ARRAY(struct config_source) sources;
     char *rule_file;
     usec fold_window, stale_after, poll_interval;

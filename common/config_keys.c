@@ -10,6 +10,7 @@ static const char *const warnings[] = {"none", "notify", "checkpoint", NULL};
 const struct key config_keys[] = {
     {"StateDir", KEY_TEXT, AT(state_dir), LOCALSTATEDIR "/lib/srisk"},
     {"Server", KEY_TEXT, AT(server)},
+    {"Metrics", KEY_TEXT, AT(metrics), "127.0.0.1:9830"},
     {"MungeSocket", KEY_TEXT, AT(munge_socket)},
     {"SlurmUser", KEY_TEXT, AT(slurm_user), "slurm"},
     {"AdminGroup", KEY_TEXT, AT(admin_group)},

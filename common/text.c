@@ -1,7 +1,6 @@
 #include "common/text.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 int span_compare(struct span a, struct span b)
@@ -56,7 +55,7 @@ void buffer_add(buffer *buf, const void *bytes, size_t len)
     buf->at[buf->len] = '\0';
 }
 
-__attribute__((format(printf, 2, 0))) static void buffer_vprintf(buffer *buf, const char *format, va_list arguments)
+void buffer_vprintf(buffer *buf, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);

@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 /* Bytes that belong to someone else. Not NUL-terminated. */
@@ -78,6 +79,7 @@ char *span_copy(struct span text) __attribute__((returns_nonnull));
 typedef ARRAY(char) buffer;
 void buffer_add(buffer *buf, const void *bytes, size_t len);
 void buffer_printf(buffer *buf, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void buffer_vprintf(buffer *buf, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 const char *buffer_text(const buffer *buf); /* never NULL */
 struct span buffer_span(const buffer *buf);
 

@@ -5,7 +5,7 @@
 #include "events/census.h"
 #include "risk/gate.h"
 
-enum { CONTINUATION = 4 };
+enum { CONTINUATION = 4, SWEEP_STEPS = 20 };
 #define TRAINING_SHARE 0.7
 
 enum method { MODEL, DECODERS, TREES, PAPERS_RULE, HISTORY, RULES, METHODS };
@@ -15,6 +15,7 @@ static const char *const method_names[METHODS] = {
 struct backtest {
     const struct training *training;
     const struct model *model;
+    const struct nodes *nodes;
     struct examples examples;
     struct opinion *opinions;
     struct period *period;
@@ -52,27 +53,23 @@ static float *scores_of(const struct backtest *test, enum method method)
     return scores;
 }
 
-static json_t *try_method(const struct backtest *test, enum method method, float threshold, json_t *report)
+/* Returns a row of results, and sets the examples that raised alarms. */
+static json_t *try_threshold(const struct backtest *test, const float *scores, float threshold, id_list *raised)
 {
-    AUTO(free) float *scores = scores_of(test, method);
-    AUTO(free) id_list raised = {0};
     AUTO(free) float_list leads = {0};
     AUTO(free) alarm_list alarms = {0};
-    AUTO(free) scored_list risks = {0};
+    raised->len = 0;
     struct results results =
-        trial_run(&(struct trial){&test->examples, scores, test->since, test->until}, threshold, &raised);
-    EACH (index, raised) {
+        trial_run(&(struct trial){&test->examples, scores, test->since, test->until}, threshold, raised);
+    EACH (index, *raised) {
         const struct example *example = &test->examples.list.at[*index];
         if (example->failure != NONE)
             PUSH(leads, (float)in_units(examples_lead(&test->examples, example), SECOND));
-        struct risk risk = scorer_calibrate(test->model, &test->opinions[*index]);
-        if (!example->unknown)
-            PUSH(risks, (struct scored){risk.within[WITHIN_A_DAY], example->failure != NONE});
-        PUSH(alarms, (struct alarm){example->time, example->time, example->time + ALARM_STANDS, example->node,
-                                    ALARM_MODEL, "failure", risk, true, true});
+        PUSH(alarms,
+             (struct alarm){example->time, example->time, example->time + ALARM_STANDS, example->node, ALARM_MODEL,
+                            "failure", scorer_calibrate(test->model, &test->opinions[*index]), true, true});
     }
-    json_t *row = json_pack("{s:s}", "method", method_names[method]);
-    json_object_update_new(row, results_json(&results));
+    json_t *row = results_json(&results);
     json_object_set_new(row, "false_per_1000_node_days",
                         estimate_json(estimate_rate(results.wrong, test->examples.node_days / 1000)));
     json_object_set_new(row, "median_lead", leads.len ? estimate_json(estimate_median(&leads)) : json_null());
@@ -83,8 +80,62 @@ static json_t *try_method(const struct backtest *test, enum method method, float
                                               "net", estimate_json(savings.net), "checkpointing",
                                               json_rounded(savings.checkpointing)));
     }
-    if (method == MODEL)
-        json_object_set_new(report, "calibration", calibration_json(&risks, "alarms"));
+    return row;
+}
+
+/* The model at other thresholds, from the lowest risk up. */
+static json_t *sweep_thresholds(const struct backtest *test)
+{
+    AUTO(free) float *risks = scores_of(test, MODEL);
+    AUTO(free) id_list raised = {0};
+    json_t *rows = json_array();
+    for (size_t i = 0; i < test->examples.list.len; i++)
+        risks[i] = calibration_apply(&test->model->calibrations[WITHIN_A_DAY], risks[i]);
+    for (int step = 1; step < SWEEP_STEPS; step++) {
+        json_t *row = try_threshold(test, risks, (float)step / SWEEP_STEPS, &raised);
+        json_object_set_new(row, "threshold", json_rounded((double)step / SWEEP_STEPS));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+/* Adds the calibration of the model's alarms, and the failures that they caught and missed. */
+static void review_alarms(const struct backtest *test, const id_list *raised, json_t *report)
+{
+    const failure_list *failures = &test->examples.failures;
+    AUTO(free) scored_list risks = {0};
+    AUTO(free) usec *leads = NEW(usec, failures->len);
+    json_t *caught = json_array(), *missed = json_array();
+    EACH (index, *raised) {
+        const struct example *example = &test->examples.list.at[*index];
+        float risk = scorer_calibrate(test->model, &test->opinions[*index]).within[WITHIN_A_DAY];
+        if (!example->unknown)
+            PUSH(risks, (struct scored){risk, example->failure != NONE});
+        if (example->failure != NONE)
+            leads[example->failure] = examples_lead(&test->examples, example);
+    }
+    EACH (failure, *failures) {
+        usec lead = leads[failure - failures->at];
+        json_array_append_new(lead >= warnings[0] ? caught : missed,
+                              json_pack("{s:o, s:o, s:o, s:o}", "time", json_time(failure->time), "node",
+                                        json_words(test->nodes->names.at[failure->node]), "kind",
+                                        json_words(failure->silent ? "down" : failure->kind), "lead", json_time(lead)));
+    }
+    json_object_update_new(report, json_pack("{s:o, s:o, s:o}", "calibration", calibration_json(&risks, "alarms"),
+                                             "caught", caught, "missed", missed));
+}
+
+static json_t *try_method(const struct backtest *test, enum method method, float threshold, json_t *report)
+{
+    AUTO(free) float *scores = scores_of(test, method);
+    AUTO(free) id_list raised = {0};
+    json_t *row = json_pack("{s:s}", "method", method_names[method]);
+    json_object_update_new(row, try_threshold(test, scores, threshold, &raised));
+    if (method == MODEL) {
+        json_object_set(row, "threshold", json_object_get(test->model->report, "threshold"));
+        json_object_set_new(report, "sweep", sweep_thresholds(test));
+        review_alarms(test, &raised, report);
+    }
     return row;
 }
 
@@ -156,7 +207,7 @@ json_t *backtest_nodes(struct store *store, const struct training *training, use
     AUTO(model) struct model *model = train_nodes(store, &earlier, &baselines, err);
     if (!model)
         return NULL;
-    struct backtest test = {training, model, .since = split, .until = extent.last + 1};
+    struct backtest test = {training, model, store_nodes(store), .since = split, .until = extent.last + 1};
     AUTO(free) struct opinion *opinions = test.opinions =
         model_consult(model, store, training, split, test.until, &test.examples, err);
     AUTO(period) struct period *period = test.period =

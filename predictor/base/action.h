@@ -44,7 +44,8 @@ struct action {
     enum action_status status;
     const char *source; /* a constant: what the evidence came from, or "" */
     float risk;
-    bool quiet; /* not worth a notification of its own */
+    bool quiet;  /* not worth a notification of its own */
+    bool capped; /* held back by a cap */
     char node[MAX_NAME_BYTES + 1];
     char text[MAX_ACTION_TEXT]; /* a drain's reason, a message, or why */
     /* Of a job: */

@@ -33,10 +33,9 @@ struct cluster {
     struct names partitions;
     const char *name;
     uint32_t slurmd_uid;
-    bool accounting;                  /* through slurmdbd */
-    bool prolog_at_allocation;        /* PrologFlags=Alloc */
-    bool append_output;               /* JobFileAppend */
-    bool private_jobs, private_nodes; /* PrivateData */
+    bool accounting;    /* through slurmdbd */
+    bool append_output; /* JobFileAppend */
+    bool private_nodes; /* PrivateData */
     struct names text;
     struct map node_of_name, job_of_number;
 };

@@ -19,6 +19,13 @@ static void show(const struct progress *progress, usec now, double loss, bool te
     fprintf(stderr, ", %s left%s", duration_text(left).text, terminal && progress->done < progress->total ? "" : "\n");
 }
 
+void progress_skip(struct progress *progress, size_t count)
+{
+    pthread_mutex_lock(&progress->lock);
+    progress->total -= count;
+    pthread_mutex_unlock(&progress->lock);
+}
+
 void progress_advance(struct progress *progress, double loss)
 {
     pthread_mutex_lock(&progress->lock);

@@ -13,5 +13,7 @@ struct progress {
 };
 
 void progress_start(struct progress *progress, const char *what, size_t total);
+/* Takes off work that was done earlier. */
+void progress_skip(struct progress *progress, size_t count);
 /* `loss` is shown unless it is NaN. */
 void progress_advance(struct progress *progress, double loss);

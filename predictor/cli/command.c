@@ -139,6 +139,9 @@ int command_main(char **argv, command_function *const functions[COMMANDS], comma
               ((fflush(stdout) == 0 && !ferror(stdout)) || FAIL(&err, "cannot write the output: %m"));
     if (!ok && err.text[0])
         complain(err.text);
+    /* Our own trouble must not read as a verdict on a node, least of all to NHC, which would drain it. */
+    if (!ok && err.text[0] && call.command == COMMAND_CHECK)
+        call.status = option_text(&call, OPT_NHC) ? NAGIOS_OK : NAGIOS_UNKNOWN;
     for (enum option_id id = 0; id < OPTIONS; id++)
         free(call.options[id].at);
     free(call.arguments.at);

@@ -26,6 +26,7 @@ enum option_id {
     OPT_FORCE,
     OPT_PROTOCOL,
     OPT_TRIALS,
+    OPT_HTML,
     OPT_COUNT,
     OPT_BEAMS,
     OPT_TEMPERATURE,
@@ -38,6 +39,8 @@ enum option_id {
     OPT_NOHEADER,
     OPT_PARSABLE,
     OPT_ITERATE,
+    OPT_SUMMARIZE,
+    OPT_NHC,
     OPTIONS
 };
 
@@ -55,12 +58,16 @@ enum command_id {
     COMMAND_RESUME,
     COMMAND_RELEASE,
     COMMAND_INJECT,
+    COMMAND_REPORT,
+    COMMAND_DOCTOR,
+    COMMAND_CHECK,
     COMMAND_CHECKPOINT_DONE,
     COMMAND_BACKUP,
     COMMANDS
 };
 
 enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE };
+enum nagios_status { NAGIOS_OK, NAGIOS_WARNING, NAGIOS_CRITICAL, NAGIOS_UNKNOWN };
 
 struct invocation {
     enum command_id command;
@@ -73,6 +80,7 @@ struct invocation {
     int status; /* to exit with if the command fails */
 };
 
+/* One that fails with no message has said all that there is to say. */
 typedef bool command_function(struct invocation *call, struct error *err);
 
 /* Parses the command line, runs the command, and returns the exit status. Commands with no function get `otherwise`. */

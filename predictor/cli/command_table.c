@@ -20,6 +20,7 @@ const struct option_spec option_specs[OPTIONS] = {
     [OPT_FORCE] = {"force", NULL, "install the model even if the old one does better"},
     [OPT_PROTOCOL] = {"protocol", "NAME", "time (the default), or paper for the method of the original study"},
     [OPT_TRIALS] = {"trials", "N", "random splits for the job paper's protocol (default 3)"},
+    [OPT_HTML] = {"html", "FILE", "write a page with pictures, which needs no network"},
     [OPT_COUNT] = {"count", "N", "how many events (default 5)"},
     [OPT_BEAMS] = {"beams", "N", "beam search, N wide"},
     [OPT_TEMPERATURE] = {"temperature", "T", "sample, at this temperature"},
@@ -32,6 +33,8 @@ const struct option_spec option_specs[OPTIONS] = {
     [OPT_NOHEADER] = {"noheader", NULL, "print no heading", 'n'},
     [OPT_PARSABLE] = {"parsable2", NULL, "separate columns with |", 'P'},
     [OPT_ITERATE] = {"iterate", "SECONDS", "repeat at this interval", 'i'},
+    [OPT_SUMMARIZE] = {"summarize", NULL, "a row for each state, with its nodes as a hostlist", 's'},
+    [OPT_NHC] = {"nhc", NULL, "fail only for a drain that srisk has approved"},
 };
 
 #define READING (ONLY(OPT_PATTERN) | ONLY(OPT_NODE) | ONLY(OPT_YEAR))
@@ -50,9 +53,10 @@ const struct command_spec command_specs[COMMANDS] = {
     [COMMAND_ROLLBACK] = {"rollback", "[nodes|jobs]", 0, 1, 0, "Restore the model that the last training replaced",
                           "srisk rollback nodes"},
     [COMMAND_EVALUATE] = {"evaluate", "nodes|jobs", 1, 1,
-                          ONLY(OPT_SINCE) | ONLY(OPT_PROTOCOL) | ONLY(OPT_PRESET) | ONLY(OPT_SEED) | ONLY(OPT_TRIALS),
+                          ONLY(OPT_SINCE) | ONLY(OPT_PROTOCOL) | ONLY(OPT_PRESET) | ONLY(OPT_SEED) | ONLY(OPT_TRIALS) |
+                              ONLY(OPT_HTML),
                           "Train on earlier history and test on later, beside baselines; installs nothing",
-                          "srisk --state st evaluate nodes"},
+                          "srisk --state st evaluate nodes --html evaluation.html"},
     [COMMAND_REPLAY] = {"replay", "nodes|jobs", 1, 1, TABLE | ONLY(OPT_SINCE) | ONLY(OPT_UNTIL) | ONLY(OPT_AT),
                         "List the alarms, or job forecasts, that the installed model would have given",
                         "srisk --state st replay nodes --since 2026-01-14"},
@@ -61,7 +65,8 @@ const struct command_spec command_specs[COMMANDS] = {
                               ONLY(OPT_TOP_K) | ONLY(OPT_TOP_P) | ONLY(OPT_SEED),
                           "Show a node's most likely next events", "srisk forecast cn017 --beams 4"},
     [COMMAND_SHOW] = {"show", "nodes|node|jobs|job|actions|status|config [NAME]", 1, 2,
-                      TABLE | ONLY(OPT_PARTITION) | ONLY(OPT_USER) | ONLY(OPT_ITERATE) | ONLY(OPT_SINCE),
+                      TABLE | ONLY(OPT_PARTITION) | ONLY(OPT_USER) | ONLY(OPT_ITERATE) | ONLY(OPT_SINCE) |
+                          ONLY(OPT_SUMMARIZE),
                       "Show risks, forecasts, the audit trail or srisk's own state",
                       "srisk show nodes 'cn[001-064]' --sort -risk"},
     [COMMAND_UPDATE] = {"update", "NodeName=LIST State=ignore|watch|repaired", 2, 2, 0,
@@ -73,6 +78,12 @@ const struct command_spec command_specs[COMMANDS] = {
     [COMMAND_RELEASE] = {"release", "LIST|all", 1, 1, 0, "Lift srisk's own drains", "srisk release 'cn[017-018]'"},
     [COMMAND_INJECT] = {"inject", "NODE", 1, 1, 0, "A drill: show what an alarm on the node would cause, and notify",
                         "srisk inject cn017"},
+    [COMMAND_REPORT] = {"report", "", 0, 0, ONLY(OPT_HTML), "Draw the fleet at a glance",
+                        "srisk report --html fleet.html"},
+    [COMMAND_DOCTOR] = {"doctor", "", 0, 0, 0, "Check the set-up, and say how to mend each problem",
+                        "sudo srisk doctor"},
+    [COMMAND_CHECK] = {"check", "[NODE]", 0, 1, ONLY(OPT_NHC),
+                       "Check a node, by default this one, with Nagios's exit codes", "srisk check cn017"},
     [COMMAND_CHECKPOINT_DONE] = {"checkpoint-done", "[JOBID]", 0, 1, 0,
                                  "Tell srisk that this job has saved its state, and may be requeued",
                                  "trap 'save_state && srisk checkpoint-done' USR1"},

@@ -2,25 +2,30 @@
 #include "cli/offline.h"
 
 #include "backtest/backtest.h"
+#include "cli/page.h"
+#include "report/figures.h"
 
 /* One table of a report. */
 struct part {
     const char *key, *title;
     const struct column *columns;
+    bool long_list; /* too long for a terminal */
 };
 
 struct layout {
+    const char *title;
     const struct column *heading;
     const struct part *parts; /* ends with one that has no key */
 };
 
-#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
 #define SHARE(key) \
     { \
         key, CELL_RISK \
     }
 
 static const struct layout nodes_by_time = {
+    "What srisk would have done for this cluster",
+
     COLUMNS({"since", CELL_TIME}, {"until", CELL_TIME}, {"node_days"}, {"failures"}, {"detected"}, {"in_incidents"},
             {"gate_open"}),
     (const struct part[]){
@@ -36,9 +41,15 @@ static const struct layout nodes_by_time = {
                  {"checkpointing", CELL_DECIMAL})},
         {"calibration", "The model's alarms, by their risk",
          COLUMNS({"band"}, {"alarms"}, SHARE("mean_risk"), SHARE("came_true"))},
+        {"caught", "Failures that were caught",
+         COLUMNS({"time", CELL_TIME}, {"node"}, {"kind"}, {"lead", CELL_DURATION}), true},
+        {"missed", "Failures that were missed, or came within a minute of the alarm",
+         COLUMNS({"time", CELL_TIME}, {"node"}, {"kind"}), true},
         {0}}};
 
 static const struct layout nodes_as_paper = {
+    "The node model, by the protocol of its paper",
+
     COLUMNS({"since", CELL_TIME}, SHARE("first_loss"), SHARE("last_loss")),
     (const struct part[]){
         {"all_events", "Greedy continuations of 16 events from anywhere, by n-gram length",
@@ -54,6 +65,8 @@ static const struct layout nodes_as_paper = {
         {0}}};
 
 static const struct layout jobs_by_time = {
+    "How well srisk forecasts jobs",
+
     COLUMNS({"since", CELL_TIME}, {"trained_on"}, {"method"}),
     (const struct part[]){{"forecasts", "Will it end FAILED, NODE_FAIL or OUT_OF_MEMORY? Cancelled jobs are left out",
                            COLUMNS({"forecast"}, {"jobs"}, SHARE("auc"), SHARE("brier"), SHARE("precision"),
@@ -63,6 +76,8 @@ static const struct layout jobs_by_time = {
                           {0}}};
 
 static const struct layout jobs_as_paper = {
+    "The job model, by the protocol of its paper",
+
     COLUMNS({"jobs"}, {"trials"}, {"split"}),
     (const struct part[]){{"scores", "From the whole of each job's log, weighted by class",
                            COLUMNS({"task"}, {"features"}, SHARE("precision"), SHARE("recall"), SHARE("f1"))},
@@ -78,12 +93,26 @@ static void print_report(const struct layout *layout, const json_t *report)
 {
     record_print(layout->heading, report);
     for (const struct part *part = layout->parts; part->key; part++)
-        if (json_array_size(json_object_get(report, part->key))) {
+        if (!part->long_list && json_array_size(json_object_get(report, part->key))) {
             printf("\n%s:\n", part->title);
             sheet_print_plain(part->columns, json_object_get(report, part->key), "  ");
         }
     if (json_object_get(report, "verdict"))
         printf("\n%s\n", json_get_text(report, "verdict"));
+}
+
+static bool save_page(const char *path, const struct layout *layout, json_t *report, struct error *err)
+{
+    AUTO(free) buffer page = {0};
+    html_begin(&page, layout->title);
+    if (json_object_get(report, "verdict"))
+        html_element(&page, "p class=verdict", json_get_text(report, "verdict"));
+    figures_of_evaluation(&page, report);
+    html_element(&page, "h2", "The test");
+    page_record(&page, layout->heading, report);
+    for (const struct part *part = layout->parts; part->key; part++)
+        page_table(&page, part->title, part->columns, json_object_get(report, part->key));
+    return page_save(&page, path, 0666, err);
 }
 
 bool command_evaluate(struct invocation *call, struct error *err)
@@ -109,5 +138,6 @@ bool command_evaluate(struct invocation *call, struct error *err)
         json_print(report);
     else if (report)
         print_report(methods[subject][paper].layout, report);
-    return report;
+    const char *path = option_text(call, OPT_HTML);
+    return report && (!path || save_page(path, methods[subject][paper].layout, report, err));
 }

@@ -59,7 +59,7 @@ static void print_recent(const char *node, const window *events, const struct vo
         json_array_append_new(rows, json_pack("{s:o, s:o}", "time", json_time(events->at[i].time), "event",
                                               json_words(vocabulary->tokens.at[events->at[i].token].text)));
     printf("The last notable events of %s:\n", node);
-    sheet_print_plain((struct column[]){{"time", CELL_TIME}, {"event"}, {0}}, rows, "  ");
+    sheet_print_plain(COLUMNS({"time", CELL_TIME}, {"event"}), rows, "  ");
     puts("What may follow:");
 }
 

@@ -243,8 +243,7 @@ static void print_report(const json_t *report)
             tally_print(stdout, json_object_get(report, sections[i][0]), sections[i][1]);
     if (json_array_size(json_object_get(report, "reasons"))) {
         puts("The commonest reasons (a RuleFile can class them otherwise):");
-        sheet_print_plain((struct column[]){{"count"}, {"class"}, {"reason"}, {0}}, json_object_get(report, "reasons"),
-                          "  ");
+        sheet_print_plain(COLUMNS({"count"}, {"class"}, {"reason"}), json_object_get(report, "reasons"), "  ");
     }
     const json_t *stored = json_object_get(report, "stored"), *warning;
     printf("The store has %.0f lines of %.0f hosts", json_get_number(stored, "lines"),

@@ -1,4 +1,5 @@
 /* srisk: the commands that go to sriskd. Every other is handed to srisk-offline. */
+#include "cli/check.h"
 #include "cli/show.h"
 
 #include "common/client.h"
@@ -11,8 +12,13 @@
 static bool run_offline(struct invocation *call, struct error *err)
 {
     AUTO(free) char *self = realpath("/proc/self/exe", NULL);
-    AUTO(free) char *path = string_printf("%s/%s/srisk-offline", self ? dirname(self) : ".", BIN_TO_LIBEXEC);
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    bool together = call->command == COMMAND_TRAIN && tasks && strtol(tasks, NULL, 10) > 1;
+    AUTO(free) char *path =
+        string_printf("%s/%s/srisk-%s", self ? dirname(self) : ".", BIN_TO_LIBEXEC, together ? "mpi" : "offline");
     execv(path, call->argv);
+    if (together)
+        return FAIL(err, "training as several tasks needs srisk built with MPI: cannot run %s: %m", path);
     return FAIL(err, "`srisk %s` needs the predictor, on the host that has the store: cannot run %s: %m", call->name,
                 path);
 }
@@ -96,6 +102,8 @@ int main(int argc, char **argv)
         [COMMAND_RESUME] = command_pause_or_resume,
         [COMMAND_RELEASE] = command_for_nodes,
         [COMMAND_INJECT] = command_for_nodes,
+        [COMMAND_DOCTOR] = command_doctor,
+        [COMMAND_CHECK] = command_check,
         [COMMAND_CHECKPOINT_DONE] = command_checkpoint_done,
     };
     return command_main(argv, functions, run_offline);

@@ -1,4 +1,3 @@
-/* srisk-offline: the commands that need the store, the models or libslurm. */
 #include "cli/offline.h"
 
 #include "base/regex.h"
@@ -115,19 +114,7 @@ void tally_print(FILE *out, const json_t *totals, const char *what)
     }
 }
 
-static bool needs_daemon(struct invocation *call, struct error *err)
+bool needs_client(struct invocation *call, struct error *err)
 {
     return FAIL(err, "run `srisk %s`, not this program", call->name);
-}
-
-int main(int argc, char **argv)
-{
-    static command_function *const functions[COMMANDS] = {
-        [COMMAND_IMPORT] = command_import,     [COMMAND_PARSE] = command_parse,
-        [COMMAND_TRAIN] = command_train,       [COMMAND_ROLLBACK] = command_rollback,
-        [COMMAND_REPLAY] = command_replay,     [COMMAND_EVALUATE] = command_evaluate,
-        [COMMAND_FORECAST] = command_forecast, [COMMAND_SHOW] = command_show_stored,
-        [COMMAND_BACKUP] = command_backup,
-    };
-    return command_main(argv, functions, needs_daemon);
 }

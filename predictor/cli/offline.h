@@ -6,7 +6,8 @@
 #include "risk/train.h"
 
 command_function command_import, command_parse, command_train, command_rollback, command_evaluate, command_replay,
-    command_forecast, command_backup, command_show_stored;
+    command_forecast, command_backup, command_report, command_show_stored, needs_client;
+bool train_with(struct invocation *call, gradient_function *gradient, struct error *err);
 
 /* The store and rules, opened. Empty when zeroed. */
 struct site {

@@ -12,6 +12,8 @@ struct column {
     bool extra; /* in a table, shown only if --format asks */
 };
 
+#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
+
 /* Obeys --json, --format, --sort, --noheader and --parsable2. `columns` ends with one that has no key. */
 bool sheet_print(struct invocation *call, const struct column *columns, json_t *rows, struct error *err);
 

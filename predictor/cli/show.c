@@ -24,6 +24,8 @@ static const struct column node_columns[] = {{"node"},
                                              {0}};
 const struct column action_columns[] = {{"time", CELL_TIME}, {"action"},          {"status"}, {"node"}, {"job"},
                                         {"source"},          {"risk", CELL_RISK}, {"reason"}, {0}};
+const struct column evidence_columns[] = {{"time", CELL_TIME}, {"times"}, {"effect", CELL_RISK}, {"line"}, {0}};
+static const struct column summary_columns[] = {{"state"}, {"count"}, {"risk", CELL_RISK}, {"nodes"}, {0}};
 static const struct column status_columns[] = {{"version"},
                                                {"state"},
                                                {"mode"},
@@ -68,25 +70,16 @@ static const struct {
     const char *key, *title;
     const struct column *columns;
 } sections[] = {
-    {"evidence", "Evidence, with how much each adds to the risk",
-     (const struct column[]){{"time", CELL_TIME}, {"times"}, {"effect", CELL_RISK}, {"line"}, {0}}},
-    {"similar", "Similar failures",
-     (const struct column[]){{"time", CELL_TIME}, {"node"}, {"kind"}, {"similarity", CELL_RISK}, {0}}},
+    {"evidence", "Evidence, with how much each adds to the risk", evidence_columns},
+    {"similar", "Similar failures", COLUMNS({"time", CELL_TIME}, {"node"}, {"kind"}, {"similarity", CELL_RISK})},
     {"jobs", "Jobs that the plugin reported",
-     (const struct column[]){{"job"}, {"uid"}, {"start", CELL_TIME}, {"end", CELL_TIME}, {"exit_code"}, {0}}},
+     COLUMNS({"job"}, {"uid"}, {"start", CELL_TIME}, {"end", CELL_TIME}, {"exit_code"})},
     {"actions", "Actions", action_columns},
-    {"timeline", "Timeline", (const struct column[]){{"time", CELL_TIME}, {"event"}, {0}}},
+    {"timeline", "Timeline", COLUMNS({"time", CELL_TIME}, {"event"})},
     {"sources", "Sources",
-     (const struct column[]){{"source"},
-                             {"state"},
-                             {"trust"},
-                             {"files"},
-                             {"lines"},
-                             {"unreadable"},
-                             {"received", CELL_TIME},
-                             {"problem"},
-                             {0}}},
-    {"errors", "Errors", (const struct column[]){{"part"}, {"error"}, {0}}},
+     COLUMNS({"source"}, {"state"}, {"trust"}, {"files"}, {"lines"}, {"unreadable"}, {"received", CELL_TIME},
+             {"problem"})},
+    {"errors", "Errors", COLUMNS({"part"}, {"error"})},
 };
 
 enum topic { NODES, NODE, JOBS, JOB, ACTIONS, STATUS, CONFIG };
@@ -137,7 +130,7 @@ static bool print_answer(struct invocation *call, enum topic topic, json_t *rows
     else if (topic == CONFIG)
         print_config(json_array_get(rows, 0));
     else if (as_table || topic == NODES || topic == JOBS || topic == ACTIONS)
-        return sheet_print(call, topic_columns[topic], rows, err);
+        return sheet_print(call, option_text(call, OPT_SUMMARIZE) ? summary_columns : topic_columns[topic], rows, err);
     else
         for (size_t i = 0; i < json_array_size(rows); i++) {
             fputs(i ? "\n" : "", stdout);
@@ -157,10 +150,13 @@ bool show_from(struct invocation *call, show_source *source, struct error *err)
         return false;
     if (name ? topic >= STATUS : topic == JOB)
         return MISUSE(call, err, "show %s %s", topic_names[topic], name ? "takes no name" : "needs a job's id");
+    bool summarize = option_text(call, OPT_SUMMARIZE);
+    if (summarize && topic != NODES)
+        return MISUSE(call, err, "--summarize applies only to show nodes");
     AUTO(json) json_t *request =
-        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "command", "show", "what", topic_names[topic], "name",
+        json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:b}", "command", "show", "what", topic_names[topic], "name",
                   json_words(name), "partitions", json_words(option_text(call, OPT_PARTITION)), "users",
-                  json_words(option_text(call, OPT_USER)), "since", json_time(since));
+                  json_words(option_text(call, OPT_USER)), "since", json_time(since), "summarize", summarize);
     for (;;) {
         AUTO(json) json_t *reply = source(call, request, err);
         if (!reply || !print_answer(call, topic, json_object_get(reply, "rows"), err))

@@ -7,4 +7,4 @@
 typedef json_t *show_source(struct invocation *call, json_t *request, struct error *err);
 bool show_from(struct invocation *call, show_source *source, struct error *err);
 
-extern const struct column action_columns[];
+extern const struct column action_columns[], evidence_columns[];

@@ -80,7 +80,7 @@ static bool train_job_model(struct invocation *call, const struct site *site, co
     return forecaster && conclude(call, SUBJECT_JOBS, buffer_span(&file), forecaster->report, NULL, err);
 }
 
-bool command_train(struct invocation *call, struct error *err)
+bool train_with(struct invocation *call, gradient_function *gradient, struct error *err)
 {
     AUTO(site) struct site site = {0};
     struct training training;
@@ -93,7 +93,13 @@ bool command_train(struct invocation *call, struct error *err)
     bool of_jobs = subject == SUBJECT_ANY ? jobs.count > 0 : subject == SUBJECT_JOBS;
     bool of_nodes = subject == SUBJECT_ANY ? lines.count || !jobs.count : subject == SUBJECT_NODES;
     struct error about_nodes = {""}, about_jobs = {""};
-    bool any = of_nodes && train_node_model(call, &site, &training, &about_nodes);
+    struct training resumed = training;
+    resumed.gradient = gradient;
+    resumed.bookmarks = true;
+    resumed.until = option_text(call, OPT_UNTIL) ? training.until : bookmarks_until(call->config);
+    bool any = of_nodes && train_node_model(call, &site, &resumed, &about_nodes);
+    if (bookmarks_stopped())
+        return FAIL(err, "%s", about_nodes.text);
     any |= of_jobs && train_job_model(call, &site, &training, &about_jobs);
     /* Whichever the data allows is enough. */
     error_set(err, "%s%s%s%s%s", *about_nodes.text && of_jobs ? "no node model: " : "", about_nodes.text,
@@ -102,6 +108,11 @@ bool command_train(struct invocation *call, struct error *err)
     if (any && *err->text)
         complain(err->text);
     return any;
+}
+
+bool command_train(struct invocation *call, struct error *err)
+{
+    return train_with(call, NULL, err);
 }
 
 /* With no word, the node model is meant: it is the one that acts. */

@@ -85,6 +85,7 @@ static void dispatch(struct daemon *daemon, const struct action *action)
         return;
     }
     daemon->action_counts[action->kind][action->status]++;
+    daemon->capped += action->capped;
     daemon_log("%s %s:%s%s%s%s: %s", action_kind_names[action->kind], action_status_names[action->status],
                *action->node ? " " : "", action->node, *action->job.text ? " job " : "", action->job.text,
                action->text);

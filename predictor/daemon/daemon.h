@@ -4,6 +4,7 @@
  *   actor.c       the policy's decisions to Slurm         requests.c    what clients ask
  *   jobs.c        forecasts and verdicts                  notes.c       those to Slurm's comments
  *   retention.c   keeps the store small                   status.c      show status
+ *   metrics.c     the same for Prometheus
  */
 #pragma once
 
@@ -23,6 +24,7 @@ enum trouble {
     TROUBLE_RETENTION,
     TROUBLE_JOB_MODEL,
     TROUBLE_NOTES,
+    TROUBLE_METRICS,
     TROUBLES
 };
 
@@ -81,8 +83,9 @@ struct daemon {
     struct memory memory;
     struct worker *hooks, *notifier, *janitor;
     bool undecided; /* something has happened that the policy has not seen */
-    usec started, decided, tidied;
-    size_t action_counts[ACTION_KINDS][ACTION_STATUSES];
+    usec started, decided, tidied, measured;
+    size_t action_counts[ACTION_KINDS][ACTION_STATUSES], capped;
+    buffer metrics; /* as of `measured` */
     struct error troubles[TROUBLES];
 };
 
@@ -122,6 +125,8 @@ void notes_tick(struct daemon *daemon, usec now);
 /* The note of a run that the action is about to end, for the caller to free. */
 char *notes_for_requeue(struct daemon *daemon, const struct action *action);
 void retention_tick(struct daemon *daemon, usec now);
+
+bool metrics_start(struct daemon *daemon, struct error *err);
 
 request_handler requests_handle;
 json_t *requests_report(struct daemon *daemon, const json_t *request, struct sender sender, struct error *err);

@@ -79,8 +79,8 @@ static bool reload(struct process *process, struct error *err)
     if (!load_settings(process, &config, &rules, err))
         return false;
     if (!same_text(config->state_dir, old->state_dir) || !same_text(config->server, old->server) ||
-        !same_text(config->munge_socket, old->munge_socket))
-        return FAIL(err, "StateDir, Server and MungeSocket change only with a restart");
+        !same_text(config->metrics, old->metrics) || !same_text(config->munge_socket, old->munge_socket))
+        return FAIL(err, "StateDir, Server, Metrics and MungeSocket change only with a restart");
     intake_stop(daemon);
     config_free(daemon->config);
     rules_free(daemon->rules);
@@ -132,6 +132,7 @@ static bool start(struct process *process, struct error *err)
     if (!lock_state(daemon->config->state_dir, err) || !actor_start(daemon, err) || !intake_start(daemon, err) ||
         !link_start(daemon, err))
         return false;
+    daemon_trouble(daemon, TROUBLE_METRICS, metrics_start(daemon, err), err);
     on_tick(-1, 0, process);
     return (process->server = server_start(daemon->loop, daemon->config, requests_handle, daemon, err));
 }

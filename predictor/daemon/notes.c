@@ -129,9 +129,9 @@ static bool take_verdict(struct daemon *daemon, usec now)
 static char *node_note(const struct outlook *outlook, uint32_t node)
 {
     enum node_condition condition = query_condition(outlook, node);
-    if (!outlook->pipeline->model || (condition != NODE_OK && condition != NODE_AT_RISK))
-        return string_printf("srisk:risk=%s", node_condition_names[condition]);
-    return string_printf("srisk:risk=%.1f", pipeline_risk(outlook->pipeline, node, outlook->now).within[WITHIN_A_DAY]);
+    float risk = query_risk(outlook, node, condition).within[WITHIN_A_DAY];
+    return isnan(risk) ? string_printf("srisk:risk=%s", node_condition_names[condition])
+                       : string_printf("srisk:risk=%.1f", risk);
 }
 
 /* Goes once round the nodes for each snapshot that is newer than the end of the last round. */

@@ -1,11 +1,11 @@
 /* What sriskd says about itself: its log, its troubles and `show status`. */
 #include "daemon/daemon.h"
 
-#include <stdarg.h>
+#include <unistd.h>
 
 static const char *const trouble_names[TROUBLES] = {"configuration", "store",      "ledger",        "model",
                                                     "Slurm",         "accounting", "NotifyProgram", "retention",
-                                                    "job model",     "comments"};
+                                                    "job model",     "comments",   "Metrics"};
 
 void daemon_log(const char *format, ...)
 {
@@ -47,13 +47,13 @@ static json_t *source_rows(const struct daemon *daemon, usec now)
     for (size_t i = 0; i < daemon->intake.follows.len; i++) {
         const struct follow_status *status = follow_status(daemon->intake.follows.at[i]);
         const struct config_source *source = &daemon->config->sources.at[i];
-        json_array_append_new(rows, json_pack("{s:o, s:s, s:s, s:o, s:o, s:o, s:o, s:I, s:o}", "source",
-                                              json_words(status->name), "state", intake_source_state(daemon, i, now),
-                                              "trust", trusts[source_trust(source)], "files", json_count(status->files),
-                                              "lines", json_count(status->lines), "unreadable",
-                                              json_count(status->unreadable), "received", json_time(status->received),
-                                              "bytes_behind", (json_int_t)status->behind, "problem",
-                                              json_words(status->problem.text[0] ? status->problem.text : NULL)));
+        json_array_append_new(
+            rows, json_pack("{s:o, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:I, s:o}", "source", json_words(status->name),
+                            "state", intake_source_state(daemon, i, now), "trust", trusts[source_trust(source)],
+                            "files", json_count(status->files), "lines", json_count(status->lines), "unreadable",
+                            json_count(status->unreadable), "unproved", json_count(status->unproved), "received",
+                            json_time(status->received), "bytes_behind", (json_int_t)status->behind, "problem",
+                            json_words(status->problem.text[0] ? status->problem.text : NULL)));
     }
     return rows;
 }
@@ -69,10 +69,10 @@ void status_add(const struct daemon *daemon, json_t *status, bool admin)
                                                     json_words(admin ? daemon->troubles[trouble].text : NULL)));
     const struct pipeline *pipeline = daemon->pipeline;
     json_object_update_new(status,
-                           json_pack("{s:s, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "version", PACKAGE_VERSION,
-                                     "state", phases[daemon->intake.phase], "started", json_time(daemon->started),
-                                     "slurm", link_current(daemon, now) ? "ok" : "unknown", "slurm_read",
-                                     json_time(daemon->cluster ? daemon->cluster->read_at : 0), "lines",
+                           json_pack("{s:s, s:o, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "version", PACKAGE_VERSION,
+                                     "uid", json_count(geteuid()), "state", phases[daemon->intake.phase], "started",
+                                     json_time(daemon->started), "slurm", link_current(daemon, now) ? "ok" : "unknown",
+                                     "slurm_read", json_time(daemon->cluster ? daemon->cluster->read_at : 0), "lines",
                                      json_count(pipeline ? pipeline->lines : 0), "scored",
                                      json_count(pipeline ? pipeline->scored : 0), "lag",
                                      json_rounded(in_units(daemon->intake.lag, SECOND)), "errors", errors));

@@ -2,16 +2,12 @@
 
 #include <math.h>
 
-/* A batch goes through in slices whose activations stay in the cache, and whose memory is bounded. */
-enum { SLICE_FLOATS = 8192, LEAST_ROWS_PER_WIDTH = 2 };
-
 struct optimizer {
     struct decoder *decoder;
     struct schedule schedule;
     size_t step;
     float *gradients, *first, *second;
     struct pass *pass;
-    id_list ends;
 };
 
 struct optimizer *optimizer_new(struct decoder *decoder, const struct schedule *schedule)
@@ -31,25 +27,8 @@ void optimizer_free(struct optimizer *optimizer)
     free(optimizer->gradients);
     free(optimizer->first);
     free(optimizer->second);
-    free(optimizer->ends.at);
     pass_free(optimizer->pass);
     free(optimizer);
-}
-
-/* A view of the sequences from `*next` on, which it moves past them. */
-static struct sequences take_slice(struct optimizer *optimizer, const struct sequences *batch, size_t *next)
-{
-    const struct decoder_shape *shape = &optimizer->decoder->shape;
-    size_t first = *next, start = sequences_start(batch, first);
-    size_t enough = MAX(SLICE_FLOATS / shape->width, MIN(LEAST_ROWS_PER_WIDTH * shape->width, 1024));
-    optimizer->ends.len = 0;
-    do
-        PUSH(optimizer->ends, batch->ends.at[(*next)++] - (uint32_t)start);
-    while (*next < batch->ends.len && LAST(optimizer->ends) < enough);
-    struct sequences slice = {optimizer->ends, {batch->inputs.at + start * shape->inputs}, {batch->next.at + start}};
-    if (batch->risks.len)
-        slice.risks = (float_list){batch->risks.at + first * shape->risks, optimizer->ends.len * shape->risks};
-    return slice;
 }
 
 static void update(struct optimizer *o)
@@ -75,14 +54,25 @@ struct loss optimizer_step(struct optimizer *optimizer, const struct sequences *
     size_t targets = 0;
     EACH (next, batch->next)
         targets += *next != NO_TOKEN;
-    struct loss total = {0},
-                weight = {optimizer->schedule.next_weight / (double)MAX(targets, 1), 1 / (double)batch->ends.len};
-    for (size_t next = 0; next < batch->ends.len;) {
-        struct sequences slice = take_slice(optimizer, batch, &next);
-        struct loss loss = pass_learn(optimizer->pass, optimizer->decoder, &slice, weight, optimizer->gradients);
-        total.next += loss.next / optimizer->schedule.next_weight;
-        total.risk += loss.risk;
-    }
+    struct loss weight = {optimizer->schedule.next_weight / (double)MAX(targets, 1), 1 / (double)batch->ends.len};
+    gradient_function *gradient = optimizer->schedule.gradient ? optimizer->schedule.gradient : gradient_of_batch;
+    struct loss loss = gradient(optimizer->pass, optimizer->decoder, batch, weight, optimizer->gradients);
     update(optimizer);
-    return total;
+    return (struct loss){loss.next / optimizer->schedule.next_weight, loss.risk};
+}
+
+void optimizer_pack(const struct optimizer *optimizer, buffer *out)
+{
+    const float *const blocks[] = {optimizer->decoder->weights, optimizer->first, optimizer->second};
+    for (size_t i = 0; i < COUNT(blocks); i++)
+        pack_floats(out, blocks[i], optimizer->decoder->count);
+    pack_number(out, optimizer->step);
+}
+
+size_t optimizer_unpack(struct optimizer *optimizer, struct unpacker *in)
+{
+    float *const blocks[] = {optimizer->decoder->weights, optimizer->first, optimizer->second};
+    for (size_t i = 0; i < COUNT(blocks); i++)
+        unpack_floats(in, blocks[i], optimizer->decoder->count);
+    return optimizer->step = unpack_number(in);
 }

@@ -67,6 +67,7 @@ static void take_line(void *context, const struct line *line)
     follow->status.unreadable += strand->tally.unreadable.count;
     follow->status.unreadable_run = strand->tally.unreadable.count = 0;
     follow->status.lines++;
+    follow->status.unproved += line->origin == ORIGIN_UNPROVED;
     follow->hooks.take(follow->hooks.context, &stamped);
 }
 

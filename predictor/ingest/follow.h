@@ -17,7 +17,7 @@ struct follow_hooks {
 
 struct follow_status {
     const char *name;
-    size_t files, lines, unreadable;
+    size_t files, lines, unreadable, unproved;
     size_t unreadable_run; /* since the last line that was read */
     usec received;         /* when that was written, as near as is known */
     int64_t behind;        /* bytes */

@@ -143,7 +143,10 @@ void decide_drain(const struct deciding *deciding, const struct subject *subject
         return;
     }
     if (objection || cap_reached(deciding, subject->node, &why)) {
-        record_once(deciding, subject, &memory->said, ACTION_DRAIN, ACTION_HELD, objection ? objection : why.text);
+        struct action *held =
+            record_once(deciding, subject, &memory->said, ACTION_DRAIN, ACTION_HELD, objection ? objection : why.text);
+        if (held)
+            held->capped = !objection;
         return;
     }
     if (deciding->now < memory->retry)

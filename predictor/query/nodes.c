@@ -22,6 +22,17 @@ enum node_condition query_condition(const struct outlook *outlook, uint32_t node
     return outlook->is_unknown(outlook->context, node) ? NODE_UNKNOWN : NODE_OK;
 }
 
+struct risk query_risk(const struct outlook *outlook, uint32_t node, enum node_condition condition)
+{
+    bool known = outlook->pipeline->model && (condition == NODE_OK || condition == NODE_AT_RISK);
+    return known ? pipeline_risk(outlook->pipeline, node, outlook->now) : (struct risk){NAN, {NAN, NAN, NAN, NAN}};
+}
+
+static const struct cluster_node *in_slurm_of(const struct outlook *outlook, uint32_t node)
+{
+    return outlook->cluster ? cluster_node(outlook->cluster, store_nodes(outlook->store)->names.at[node]) : NULL;
+}
+
 static json_t *node_row(const struct outlook *outlook, uint32_t node, const struct cluster_node *in_slurm)
 {
     const char *name = store_nodes(outlook->store)->names.at[node];
@@ -34,10 +45,9 @@ static json_t *node_row(const struct outlook *outlook, uint32_t node, const stru
     json_object_set_new_nocheck(row, "node", json_words(name));
     json_object_set_new_nocheck(row, "state", json_string_nocheck(node_condition_names[condition]));
     json_object_set_new_nocheck(row, "risk", json_null());
-    if (outlook->pipeline->model && (condition == NODE_OK || condition == NODE_AT_RISK)) {
-        struct risk risk = pipeline_risk(outlook->pipeline, node, outlook->now);
+    struct risk risk = query_risk(outlook, node, condition);
+    if (!isnan(risk.within[WITHIN_A_DAY]))
         risk_add_json(&risk, row);
-    }
     json_object_set_new_nocheck(row, "offences", json_rounded(health_offences(health, node, outlook->now)));
     json_object_set_new_nocheck(row, "last_line", json_time(pipeline_last_line(outlook->pipeline, node)));
     if (outlook->cluster)
@@ -47,7 +57,10 @@ static json_t *node_row(const struct outlook *outlook, uint32_t node, const stru
                                               json_time(alarm->time), "expires",
                                               json_time(alarm->expires == FOREVER ? 0 : alarm->expires)));
     if (memory && (memory->drain || memory->ignored))
-        json_object_set_new_nocheck(row, "action", json_string(memory->drain ? "drained" : "ignored"));
+        json_object_set_new_nocheck(row, "action",
+                                    json_string(memory->drain == UNDOING ? "releasing"
+                                                : memory->drain          ? "drained"
+                                                                         : "ignored"));
     return row;
 }
 
@@ -136,6 +149,34 @@ static bool add_detail(const struct outlook *outlook, uint32_t node, const struc
     return actions && store_read_reports(outlook->store, name, row, err);
 }
 
+json_t *query_node(const struct outlook *outlook, uint32_t node, struct error *err)
+{
+    AUTO(json) json_t *row = node_row(outlook, node, in_slurm_of(outlook, node));
+    return add_detail(outlook, node, in_slurm_of(outlook, node), (struct asker){.admin = true}, row, err) ? TAKE(row)
+                                                                                                          : NULL;
+}
+
+/* A row for each state, with its nodes as a hostlist. */
+static json_t *summary_rows(const struct outlook *outlook, const id_list *ids)
+{
+    json_t *rows = json_array();
+    for (enum node_condition condition = 0; condition < NODE_CONDITIONS; condition++) {
+        AUTO(free) string_list names = {0};
+        float highest = NAN;
+        EACH (node, *ids)
+            if (query_condition(outlook, *node) == condition) {
+                PUSH(names, store_nodes(outlook->store)->names.at[*node]);
+                highest = fmaxf(highest, query_risk(outlook, *node, condition).within[WITHIN_A_DAY]);
+            }
+        AUTO(free) char *list = hostlist_join(&names);
+        if (names.len)
+            json_array_append_new(rows, json_pack("{s:s, s:o, s:o, s:o}", "state", node_condition_names[condition],
+                                                  "count", json_count(names.len), "risk", json_rounded(highest),
+                                                  "nodes", json_words(list)));
+    }
+    return rows;
+}
+
 static bool in_partitions(const struct outlook *outlook, const struct cluster_node *node, const json_t *request)
 {
     bool found = !*json_get_text(request, "partitions");
@@ -187,14 +228,16 @@ json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool i
         return NULL;
     for (uint32_t node = 0; !*list && node < nodes->names.len; node++)
         PUSH(ids, node);
+    FILTER(node, ids,
+           in_partitions(outlook, in_slurm_of(outlook, *node), request) &&
+               (asker.admin || in_slurm_of(outlook, *node)));
     if (ids.len > 1)
         qsort_r(ids.at, ids.len, sizeof *ids.at, by_name, nodes);
+    if (json_get_flag(request, "summarize"))
+        return summary_rows(outlook, &ids);
     AUTO(json) json_t *rows = json_array();
     EACH (node, ids) {
-        const struct cluster_node *in_slurm =
-            outlook->cluster ? cluster_node(outlook->cluster, nodes->names.at[*node]) : NULL;
-        if (!in_partitions(outlook, in_slurm, request) || (!in_slurm && !asker.admin))
-            continue;
+        const struct cluster_node *in_slurm = in_slurm_of(outlook, *node);
         json_t *row = node_row(outlook, *node, in_slurm);
         json_array_append_new(rows, row);
         if (in_full && !add_detail(outlook, *node, in_slurm, asker, row, err))

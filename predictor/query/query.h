@@ -27,18 +27,23 @@ struct asker {
     uint32_t uid;
 };
 
-/* The request has "what" and perhaps "name", "partitions", "users" and "since". The answer has "rows". */
+/* The request has "what" and perhaps "name", "partitions", "users", "since" and "summarize". The answer has "rows". */
 json_t *query_answer(const struct outlook *outlook, const json_t *request, struct asker asker, struct error *err);
 
 /* nodes.c */
 json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker,
                     struct error *err);
+/* One node in full, for an admin. */
+json_t *query_node(const struct outlook *outlook, uint32_t node, struct error *err);
 /* The known nodes of a hostlist. It is an error if there is none, or with `every_one`, if any name is unknown. */
 bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool every_one, id_list *ids,
                         struct error *err);
 enum node_condition { NODE_UNKNOWN, NODE_OK, NODE_AT_RISK, NODE_FAILED, NODE_PLANNED, NODE_CONDITIONS };
 extern const char *const node_condition_names[NODE_CONDITIONS];
 enum node_condition query_condition(const struct outlook *outlook, uint32_t node);
+
+/* NaN unless there is a model, and the node is ok or at risk. */
+struct risk query_risk(const struct outlook *outlook, uint32_t node, enum node_condition condition);
 
 /* jobs.c */
 json_t *query_jobs(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker,

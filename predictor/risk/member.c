@@ -127,37 +127,55 @@ static void add_example(const struct member *member, const struct lesson *lesson
     }
 }
 
-static void train_decoder(struct member *member, const struct lesson *lesson, struct learning_curve *curve)
+/* What a bookmark must agree on. The draws stand for the examples and their labels. */
+static uint64_t lesson_key(const struct lesson *lesson, const struct decoder_shape *shape, const double *running)
+{
+    const struct config *config = lesson->config;
+    const double settings[] = {config->steps, config->batch, config->learning_rate};
+    uint64_t key = hash_bytes(shape, sizeof *shape, hash_bytes(settings, sizeof settings, lesson->seed));
+    const id_list *tokens = &lesson->model->symbols.tokens;
+    key = hash_bytes(tokens->at, tokens->len * sizeof *tokens->at, key);
+    return hash_bytes(running, lesson->chosen.len * sizeof *running, key);
+}
+
+static bool train_decoder(struct member *member, const struct lesson *lesson, struct learning_curve *curve,
+                          struct error *err)
 {
     const struct config *config = lesson->config;
     struct decoder_shape shape = symbols_shape(&lesson->model->symbols, config);
     member->decoder = decoder_new(&shape, lesson->seed);
-    AUTO(optimizer) struct optimizer *optimizer =
-        optimizer_new(member->decoder, &(struct schedule){config->steps, config->learning_rate, 0.1, 1});
+    AUTO(optimizer) struct optimizer *optimizer = optimizer_new(
+        member->decoder, &(struct schedule){config->steps, config->learning_rate, 0.1, 1, lesson->gradient});
     AUTO(free) double *running = weigh_examples(member, lesson);
     AUTO(sequences) struct sequences batch = {0};
     AUTO(free) window events = {0};
-    struct random random = {lesson->seed};
-    size_t tenth = MAX(config->steps / 10, 1);
-    for (size_t step = 0; step < config->steps; step++) {
+    struct bookmark place = {config,        lesson->number,         lesson_key(lesson, &shape, running),
+                             lesson->until, .optimizer = optimizer, .random = {lesson->seed}};
+    if (lesson->until)
+        bookmark_resume(&place);
+    progress_skip(lesson->progress, place.step);
+    for (size_t tenth = MAX(config->steps / 10, 1); place.step < config->steps;) {
         sequences_reset(&batch);
         while (batch.ends.len < config->batch) {
-            uint32_t index = lesson->chosen.at[draw(running, lesson->chosen.len, &random)];
-            add_example(member, lesson, &lesson->examples->list.at[index], &events, &random, &batch);
+            uint32_t index = lesson->chosen.at[draw(running, lesson->chosen.len, &place.random)];
+            add_example(member, lesson, &lesson->examples->list.at[index], &events, &place.random, &batch);
         }
         struct loss loss = optimizer_step(optimizer, &batch);
-        curve->first += step < tenth ? loss.next / (double)tenth : 0;
-        curve->last += step + tenth >= config->steps ? loss.next / (double)tenth : 0;
+        float part = (float)loss.next / (float)tenth;
+        place.curve.first += place.step < tenth ? part : 0;
+        place.curve.last += place.step + tenth >= config->steps ? part : 0;
+        place.step++;
         progress_advance(lesson->progress, loss.next + loss.risk);
+        if (lesson->until && !bookmark_keep(&place, err))
+            return false;
     }
+    *curve = place.curve;
+    return isfinite(curve->last) || FAIL(err, "training diverged; lower LearningRate");
 }
 
 bool member_train(struct member *member, const struct lesson *lesson, struct learning_curve *curve, struct error *err)
 {
     signs_choose(&member->signs, lesson->examples, &lesson->chosen, lesson->model->vocabulary,
                  lesson->failures_per_node_day);
-    train_decoder(member, lesson, curve);
-    if (!isfinite(curve->last))
-        return FAIL(err, "training diverged; lower LearningRate");
-    return grow_trees(member, lesson, err);
+    return train_decoder(member, lesson, curve, err) && grow_trees(member, lesson, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "risk/bookmark.h"
 #include "risk/model.h"
 
 struct lesson {
@@ -12,11 +13,9 @@ struct lesson {
     double failures_per_node_day;
     uint64_t seed;
     struct progress *progress; /* advanced once for each step */
-};
-
-/* The mean next-event loss over the first and the last tenth of the steps. */
-struct learning_curve {
-    double first, last;
+    gradient_function *gradient;
+    size_t number; /* of the member */
+    usec until;    /* the end of the history, if the training keeps bookmarks; else 0 */
 };
 
 bool member_train(struct member *member, const struct lesson *lesson, struct learning_curve *curve, struct error *err);

@@ -6,7 +6,7 @@
 #include "risk/gate.h"
 #include "risk/member.h"
 
-enum { FOLDS = 4, PARTS_PER_FOLD = CENSUS_PARTS / FOLDS, LEAST_FAILURES = 10, CONSULTED_AT_ONCE = 1024 };
+enum { FOLDS = MAX_MEMBERS, PARTS_PER_FOLD = CENSUS_PARTS / FOLDS, LEAST_FAILURES = 10, CONSULTED_AT_ONCE = 1024 };
 _Static_assert(CENSUS_LABELLED == CENSUS_PARTS - PARTS_PER_FOLD, "the census must not see the last fold's failures");
 
 /* The last member holds out the last fold, and so is tested strictly on what came after its training. */
@@ -16,6 +16,7 @@ struct run {
     struct model *model;
     struct examples examples;
     size_t first_fold;
+    usec until;
     struct opinion *opinions; /* of each example, by the member that held it out */
     struct progress progress;
     struct learning_curve curves[FOLDS];
@@ -75,7 +76,10 @@ static void train_member(void *context, size_t index)
                             {0},
                             (double)run->examples.failures.len / fmax(run->census.node_days, 1),
                             hash_pair(run->training->seed, index),
-                            &run->progress};
+                            &run->progress,
+                            run->training->gradient,
+                            index,
+                            run->training->bookmarks ? run->until : 0};
     /* A day either side is left out too: its labels, or its windows, reach into the fold. */
     EACH (example, run->examples.list)
         if (!example->unknown && (example->time < since - DAY || example->time >= until + DAY))
@@ -99,7 +103,9 @@ static bool train_members(struct run *run, struct error *err)
                     config->max_memory_mb);
     EXTEND(run->model->members, members);
     progress_start(&run->progress, "Training", members * config->steps);
-    parallel_for(members, config->threads, train_member, run);
+    bookmarks_catch_stop(run->training->bookmarks);
+    parallel_for(members, run->training->gradient ? 1 : config->threads, train_member, run);
+    bookmarks_catch_stop(false);
     for (size_t i = 0; i < members; i++)
         if (run->errors[i].text[0])
             return FAIL(err, "%s", run->errors[i].text);
@@ -137,6 +143,21 @@ static struct results try_forward(struct trial trial, usec cut)
     return trial_run(&trial, threshold, NULL);
 }
 
+/* The decoders' mean cross-entropy for failure within a day, on what each did not learn from. */
+static double held_out_loss(const struct run *run)
+{
+    const struct examples *examples = &run->examples;
+    double sum = 0, count = 0;
+    for (size_t i = examples_from(examples, fold_start(run, run->first_fold)); i < examples->list.len; i++) {
+        double logit = run->opinions[i].decoder[WITHIN_A_DAY];
+        if (examples->list.at[i].unknown)
+            continue;
+        sum -= log(sigmoid(examples->list.at[i].failure == NONE ? -logit : logit));
+        count++;
+    }
+    return ratio(sum, count);
+}
+
 static void judge(const struct run *run, struct baselines *baselines)
 {
     size_t count = run->examples.list.len;
@@ -169,6 +190,7 @@ static void judge(const struct run *run, struct baselines *baselines)
         json_rounded(calibration_apply(&model->calibrations[WITHIN_A_DAY], model->threshold)), "alarms_per_day",
         json_rounded(ratio((double)(all.right + all.wrong + all.unknown), in_units(trial.until - trial.since, DAY))),
         "unseen_share", json_rounded(run->census.unseen_share));
+    json_object_set_new(model->report, "held_out_loss", json_rounded(held_out_loss(run)));
     gate_judge(&held_out, &by_history, run->training->config->min_precision, model->report);
 }
 
@@ -183,6 +205,7 @@ static bool gather(struct run *run, struct store *store, struct error *err)
         return false;
     settings.vocabulary = model->vocabulary = run->census.vocabulary;
     model->fold_window = settings.fold_window;
+    run->until = extent.last + 1;
     if (!examples_collect(&run->examples, store, &settings, extent.first, extent.first, extent.last + 1, err))
         return false;
     if (run->examples.failures.len < LEAST_FAILURES)
@@ -209,6 +232,8 @@ struct model *train_nodes(struct store *store, const struct training *training, 
         judge(&run, baselines);
         precedents_collect(model, &run.examples, store_nodes(store));
     }
+    if (ok && training->bookmarks)
+        bookmarks_remove(training->config);
     examples_clear(&run.examples);
     free(run.opinions);
     return ok ? TAKE(model) : NULL;

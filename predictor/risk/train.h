@@ -2,6 +2,7 @@
  * threshold and judges the gate on what each member did not see. */
 #pragma once
 
+#include "risk/bookmark.h"
 #include "risk/scorer.h"
 #include "risk/trial.h"
 
@@ -12,6 +13,8 @@ struct training {
     uint64_t seed;
     size_t trials; /* of the job paper's protocol */
     bool single;   /* one member only, for a decoder too large to train several of */
+    bool bookmarks;
+    gradient_function *gradient; /* or NULL; with one, the members take turns */
 };
 
 /* Thresholds for the baselines, chosen as the model's was. */

@@ -18,6 +18,10 @@ typedef __typeof__(slurm_list_create(NULL)) slurm_list;
 #define JOB_NUMBER(info) ((info)->job_id)
 #endif
 
+#if !HAVE_DECL_SLURM_FREE_CTL_CONF
+#define slurm_free_ctl_conf slurm_free_conf
+#endif
+
 /* Exported by every release, though not declared. */
 char *slurm_node_state_string(uint32_t state);
 slurmdb_job_rec_t *slurmdb_create_job_rec(void);

@@ -166,8 +166,6 @@ struct cluster *controller_read(struct error *err)
     cluster->name = keep(cluster, settings->cluster_name);
     cluster->accounting = strstr(or_empty(settings->accounting_storage_type), "slurmdbd");
     cluster->append_output = settings->job_file_append;
-    cluster->prolog_at_allocation = settings->prolog_flags & PROLOG_FLAG_ALLOC;
-    cluster->private_jobs = settings->private_data & PRIVATE_DATA_JOBS;
     cluster->private_nodes = settings->private_data & PRIVATE_DATA_NODES;
     cluster->slurmd_uid = settings->slurmd_user_id;
     cluster_index(cluster);

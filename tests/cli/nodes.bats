@@ -132,3 +132,21 @@ setup() {
     worst=$(srisk --state st show nodes --sort -offences -o node --noheader | head -n 1)
     (($(grep -c "^$worst|" "$HISTORY/events") >= 4))
 }
+
+@test "a training that is stopped goes on where it was, to the same model, though the logs have grown" {
+    "$BUILD/contrib/simulate" . 30 30
+    srisk --state whole import --events events messages
+    cp -r whole parts
+    echo 'Steps=400 Threads=1' >conf
+    srisk --config conf --state whole train nodes
+    mkfifo progress
+    srisk --config conf --state parts train nodes 2>progress 3>&- &
+    { read -r && kill -TERM $! && cat; } <progress >said
+    contains "$(cat said)" "stopped at step"
+    [[ ! -e parts/nodes.model ]]
+    signs sim001 | srisk --state parts import -
+    run srisk --config conf --state parts train nodes
+    lacks "$output" "of 1600"
+    cmp whole/nodes.model parts/nodes.model
+    [[ ! -e parts/training.0 ]]
+}

@@ -28,6 +28,17 @@ commands() {
     refuses "knows no node x" srisk --state "$HISTORY/state" show node x
 }
 
+@test "a summary gives each state's nodes as a hostlist" {
+    holds '(map(.count) | add) == 5 and (.[0].nodes | startswith("sim[0"))' --state "$HISTORY/state" show nodes 'sim[001-005]' -s
+}
+
+@test "colour is for a terminal, and not under NO_COLOR" {
+    local command="srisk --state $HISTORY/state replay nodes"
+    contains "$(NO_COLOR='' script -qc "$command" /dev/null)" $'\e[1;31m'
+    lacks "$(NO_COLOR=1 script -qc "$command" /dev/null)" $'\e'
+    lacks "$($command)" $'\e'
+}
+
 @test "with no daemon, asking says so, and the configuration can still be shown" {
     refuses "cannot reach sriskd" srisk --state "$BATS_TEST_TMPDIR" pause
     printf '%s\n' 'Log="/a b" Trust=yes' 'NodeName=n[1-2] Mode=enforce' >"$BATS_TEST_TMPDIR/conf"
