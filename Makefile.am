@@ -120,6 +120,7 @@ libpredictor_a_SOURCES = \
 	predictor/decoder/decoder.h predictor/decoder/dispatch.c predictor/decoder/generate.c \
 	predictor/decoder/generate.h predictor/decoder/gradient.c predictor/decoder/gradient.h \
 	predictor/decoder/kernels.h predictor/decoder/optimizer.c predictor/decoder/optimizer.h \
+	predictor/decoder/narrow.c predictor/decoder/narrow.h \
 	predictor/decoder/pass.c predictor/decoder/pass.h predictor/decoder/sequences.h \
 	predictor/learn/boost.c predictor/learn/boost.h predictor/learn/calibration.c predictor/learn/calibration.h \
 	predictor/learn/overlap.c predictor/learn/overlap.h predictor/learn/statistics.c predictor/learn/statistics.h \
@@ -198,7 +199,7 @@ fuzzers: $(BUILT_SOURCES)
 PYTHON = python3
 bench: all
 	$(MAKE) tests/bench/decoder
-	OMP_NUM_THREADS=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000 \
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000000000 \
 		$(PYTHON) $(srcdir)/tests/bench/peers.py . $(CASES)
 
 bench-scale: all
@@ -209,15 +210,17 @@ print-flags:
 	@echo -I. $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -std=gnu11 -DKERNELS=kernels_portable -DBIN_TO_LIBEXEC='""'
 
 # One source, once for each vector width.
+VECTOR_CODE = predictor/decoder/kernels.c predictor/decoder/lanes.h predictor/decoder/products.c \
+	predictor/decoder/products.h
 KERNEL_CFLAGS = $(AM_CFLAGS) -fopenmp-simd -ffp-contract=fast -fno-trapping-math
-libportable_a_SOURCES = predictor/decoder/kernels.c
+libportable_a_SOURCES = $(VECTOR_CODE)
 libportable_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_portable
 if X86_64
 noinst_LIBRARIES += libavx2.a libavx512.a
 KERNELS += libavx2.a libavx512.a
-libavx2_a_SOURCES = predictor/decoder/kernels.c
+libavx2_a_SOURCES = $(VECTOR_CODE)
 libavx2_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx2 -mavx2 -mfma
-libavx512_a_SOURCES = predictor/decoder/kernels.c
+libavx512_a_SOURCES = $(VECTOR_CODE)
 libavx512_a_CFLAGS = $(KERNEL_CFLAGS) -DKERNELS=kernels_avx512 -mavx512f -mavx512vl -mfma -mprefer-vector-width=512
 endif
 endif

@@ -167,6 +167,7 @@ static void train(struct study *study, json_t *report)
         json_object_set_new(report, step ? "last_loss" : "first_loss", json_rounded(loss.next));
         progress_advance(&progress, loss.next + loss.risk);
     }
+    decoder_freeze(study->decoder);
 }
 
 /* Adds the continuation to the overlap, and returns whether it holds a failure. */

@@ -16,6 +16,8 @@ static bool run_offline(struct invocation *call, struct error *err)
     bool together = call->command == COMMAND_TRAIN && tasks && strtol(tasks, NULL, 10) > 1;
     AUTO(free) char *path =
         string_printf("%s/%s/srisk-%s", self ? dirname(self) : ".", BIN_TO_LIBEXEC, together ? "mpi" : "offline");
+    /* OpenBLAS would start a thread for each CPU as it loads, and each would spin for a while. */
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
     execv(path, call->argv);
     if (together)
         return FAIL(err, "training as several tasks needs srisk built with MPI: cannot run %s: %m", path);

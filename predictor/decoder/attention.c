@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Queries go a band at a time, so that the keys that the mask hides from a whole band cost nothing. */
-enum { BAND = 48 };
+enum { BAND = 24 };
 
 void attention_forward(const struct attention *h, float *out, size_t out_stride)
 {
@@ -15,8 +15,8 @@ void attention_forward(const struct attention *h, float *out, size_t out_stride)
         float *weights = h->weights + from * stride;
         h->kernels->multiply(&(struct product){rows, keys, h->size, by_rows(h->q + from * h->q_stride, h->q_stride),
                                                transposed(h->k, h->kv_stride), weights, stride});
-        h->kernels->softmax(weights, rows, stride, attention_stride(keys), past + from + 1, 1,
-                            1 / sqrtf((float)h->size));
+        h->kernels->softmax(&(struct softmax){weights, rows, stride, attention_stride(keys), past + from + 1, 1,
+                                              1 / sqrtf((float)h->size), 1});
         h->kernels->multiply(&(struct product){rows, h->size, keys, by_rows(weights, stride),
                                                by_rows(h->v, h->kv_stride), out + from * out_stride, out_stride});
     }

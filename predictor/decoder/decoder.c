@@ -1,6 +1,7 @@
 #include "decoder/decoder.h"
 
 #include "base/random.h"
+#include "decoder/narrow.h"
 
 enum { LINE_FLOATS = 16, MAX_DIMENSION = 1 << 16 };
 
@@ -20,7 +21,7 @@ float *floats_new(size_t count)
 
 /* Matrices are placed from 0 and vectors from `decayed`; a first run with decayed = 0 finds where that is. */
 struct places {
-    size_t matrices, vectors;
+    size_t matrices, vectors, narrow;
 };
 
 static size_t place(size_t *next, size_t count)
@@ -32,7 +33,8 @@ static size_t place(size_t *next, size_t count)
 
 static struct linear place_linear(struct places *places, size_t in, size_t out)
 {
-    return (struct linear){place(&places->matrices, in * out), place(&places->vectors, out), in, out};
+    return (struct linear){place(&places->matrices, in * out), place(&places->vectors, out), in, out,
+                           place(&places->narrow, narrow_bytes(in, out))};
 }
 
 static void lay_out(struct decoder *decoder)
@@ -54,6 +56,7 @@ static void lay_out(struct decoder *decoder)
     decoder->risk = place_linear(&places, shape->width, shape->risks);
     decoder->decayed = places.matrices;
     decoder->count = places.vectors;
+    decoder->narrow_bytes = places.narrow;
 }
 
 static struct decoder *plan(const struct decoder_shape *shape)
@@ -125,8 +128,27 @@ struct decoder *decoder_new(const struct decoder_shape *shape, uint64_t seed)
     return decoder;
 }
 
+static void freeze_linear(struct decoder *decoder, struct linear linear)
+{
+    narrow_pack(decoder->narrow + linear.narrow, decoder->weights + linear.matrix, linear.in, linear.out);
+}
+
+void decoder_freeze(struct decoder *decoder)
+{
+    decoder->narrow = (char *)floats_new(decoder->narrow_bytes / sizeof(float));
+    for (const struct layer *layer = decoder->layers; layer < decoder->layers + decoder->shape.layers; layer++) {
+        freeze_linear(decoder, layer->qkv);
+        freeze_linear(decoder, layer->mix);
+        freeze_linear(decoder, layer->expand);
+        freeze_linear(decoder, layer->contract);
+    }
+    freeze_linear(decoder, decoder->next);
+    freeze_linear(decoder, decoder->risk);
+}
+
 void decoder_free(struct decoder *decoder)
 {
+    free(decoder->narrow);
     free(decoder->weights);
     free(decoder->positions);
     free(decoder->layers);
@@ -158,5 +180,8 @@ struct decoder *decoder_unpack(struct unpacker *in)
         return NULL;
     AUTO(decoder) struct decoder *decoder = blank(&s);
     unpack_floats(in, decoder->weights, decoder->count);
-    return in->damaged ? NULL : TAKE(decoder);
+    if (in->damaged)
+        return NULL;
+    decoder_freeze(decoder);
+    return TAKE(decoder);
 }

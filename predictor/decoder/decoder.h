@@ -23,6 +23,7 @@ struct decoder_shape {
 struct linear {
     size_t matrix, bias; /* [in, out] and [out] */
     size_t in, out;
+    size_t narrow; /* in bytes, into a frozen decoder's `narrow` */
 };
 struct layer {
     size_t attention_norm, forward_norm; /* [2, width]: gain, then shift */
@@ -38,16 +39,20 @@ struct decoder {
     struct layer *layers;
     struct linear next, risk;
     float *positions; /* [context, width]; fixed */
+    char *narrow;     /* its matrices as narrow.h has them, once it is frozen */
+    size_t narrow_bytes;
 };
 
 /* How many weights a shape has. */
 size_t decoder_size(const struct decoder_shape *shape);
 struct decoder *decoder_new(const struct decoder_shape *shape, uint64_t seed);
+/* Ends its learning. From here on it multiplies by weights that are rounded to 8 bits. */
+void decoder_freeze(struct decoder *decoder);
 void decoder_free(struct decoder *decoder);
 DEFINE_AUTO(decoder, struct decoder *, decoder_free)
 
 void decoder_pack(const struct decoder *decoder, buffer *out);
-struct decoder *decoder_unpack(struct unpacker *in); /* NULL if damaged */
+struct decoder *decoder_unpack(struct unpacker *in); /* frozen; NULL if damaged */
 
 /* Zeroed floats that start on a cache line; release with free. */
 float *floats_new(size_t count);

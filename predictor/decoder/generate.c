@@ -16,21 +16,11 @@ static int best_first(const void *left, const void *right)
     return a->beam != b->beam ? ORDER(a->beam, b->beam) : ORDER(a->token, b->token);
 }
 
-static uint32_t likeliest(const float *probabilities, size_t tokens)
-{
-    uint32_t best = 0;
-    float top = probabilities[0];
-    for (uint32_t token = 1; token < tokens; token++)
-        if (__builtin_expect(probabilities[token] > top, 0))
-            top = probabilities[best = token];
-    return best;
-}
-
-static uint32_t sample(const float *probabilities, size_t tokens, const struct decoding *decoding,
+static uint32_t sample(const float *probabilities, size_t tokens, double top, const struct decoding *decoding,
                        struct random *random)
 {
     AUTO(free) candidate_list choices = {0};
-    double top = probabilities[likeliest(probabilities, tokens)], total = 0, kept = 0;
+    double total = 0, kept = 0;
     for (uint32_t token = 0; token < tokens; token++)
         PUSH(choices, (struct candidate){pow(probabilities[token] / top, 1 / decoding->temperature), token});
     if (decoding->top_k || decoding->top_p > 0)
@@ -64,7 +54,8 @@ static const float *next_probabilities(struct pass *pass, const struct decoder *
 {
     size_t tokens = decoder->next.out;
     float *logits = pass_continue(pass, decoder, batch, cache);
-    decoder->kernels->softmax(logits, batch->ends.len, tokens, tokens, tokens, 0, 1);
+    struct softmax rows = softmax_of_rows(logits, batch->ends.len, tokens, 1);
+    decoder->kernels->softmax(&rows);
     return logits;
 }
 
@@ -125,8 +116,9 @@ void generate(struct pass *pass, const struct decoder *decoder, const struct seq
         const float *probabilities = next_probabilities(pass, decoder, step ? &batch : prompts, &cache);
         sequences_reset(&batch);
         for (size_t s = 0; s < sequences; s++, probabilities += tokens) {
-            uint32_t token = decoding->temperature > 0 ? sample(probabilities, tokens, decoding, &random)
-                                                       : likeliest(probabilities, tokens);
+            uint32_t token = (uint32_t)decoder->kernels->place_of_largest(probabilities, tokens);
+            if (decoding->temperature > 0)
+                token = sample(probabilities, tokens, probabilities[token], decoding, &random);
             out[s * count + step] = (struct generated){token, probabilities[token]};
             add_token(&batch, decoder, decoding, token);
         }

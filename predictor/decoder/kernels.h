@@ -1,5 +1,5 @@
-/* The arithmetic of the decoder. kernels.c is written once and compiled for each vector width; kernels_best picks the
- * widest that this processor has. A row's result never depends on the other rows of a call. */
+/* The arithmetic of the decoder. kernels.c and products.c are written once and compiled for each vector width;
+ * kernels_best picks the widest that this processor has. A row's result never depends on the other rows of a call. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,6 +33,19 @@ struct product {
     bool relu;
 };
 
+/* Row i becomes the softmax of scale * its first `visible + i * growth` values, times `total`, and zeros up to `width`.
+ */
+struct softmax {
+    float *rows;
+    size_t count, stride, width, visible, growth;
+    float scale, total;
+};
+
+static inline struct softmax softmax_of_rows(float *rows, size_t count, size_t width, float total)
+{
+    return (struct softmax){rows, count, width, width, width, 0, 1, total};
+}
+
 struct adamw {
     float rate, decay, scale; /* scale multiplies the gradients */
     float first_debias, second_debias;
@@ -41,22 +54,25 @@ struct adamw {
 #define ADAM_BETA2 0.98F
 
 struct kernels {
-    const char *name;
     void (*multiply)(const struct product *product);
+    /* With a matrix of narrow.h for b, and a by rows. */
+    void (*multiply_narrow)(const struct product *product, const void *matrix);
     /* out[rows, width] = gain * (in - mean) / deviation + shift, with gain and shift side by side in `weights`.
      * Keeps each row's mean and reciprocal deviation in stats[rows, 2]. */
     void (*normalize)(float *out, float *stats, const float *in, const float *weights, size_t rows, size_t width);
     /* Adds to d_in and d_weights. */
     void (*normalize_back)(float *d_in, float *d_weights, const float *d_out, const float *stats, const float *in,
                            const float *weights, size_t rows, size_t width);
-    /* Row i becomes the softmax of scale * its first `visible + i * growth` values, and zeros up to `width`. */
-    void (*softmax)(float *rows, size_t count, size_t stride, size_t width, size_t visible, size_t growth, float scale);
+    void (*softmax)(const struct softmax *task);
     /* Turns the gradients of probabilities into those of the unscaled scores. */
     void (*softmax_back)(float *d, const float *probabilities, size_t count, size_t stride, size_t width, float scale);
     void (*relu_back)(float *d, const float *out, size_t count);
     /* sums[width] += each row of values[rows, width] */
     void (*add_rows)(float *sums, const float *values, size_t rows, size_t width);
+    /* sums[width] = the sum of rows that lie anywhere */
+    void (*add_up)(float *sums, const float *const *rows, size_t count, size_t width);
     float (*dot)(const float *a, const float *b, size_t count);
+    size_t (*place_of_largest)(const float *values, size_t count); /* the first, if several are */
     /* Also zeroes the gradients. */
     void (*adamw)(float *weights, float *gradients, float *first, float *second, size_t count,
                   const struct adamw *step);

@@ -2,6 +2,7 @@
 
 #include "decoder/attention.h"
 
+#include <float.h>
 #include <math.h>
 
 /* What one layer leaves for the backward pass. Each has a row for each position. */
@@ -104,9 +105,13 @@ static void linear(const struct pass *pass, struct linear w, const float *in, si
                    const float *addend, bool relu)
 {
     const float *weights = pass->decoder->weights;
-    multiply(pass->decoder->kernels,
-             &(struct product){rows, w.out, w.in, by_rows(in, w.in), by_rows(weights + w.matrix, w.out), out, w.out,
-                               weights + w.bias, addend, relu});
+    struct product product = {
+        rows,   w.out, w.in, by_rows(in, w.in), by_rows(weights + w.matrix, w.out), out, w.out, weights + w.bias,
+        addend, relu};
+    if (pass->decoder->narrow)
+        pass->decoder->kernels->multiply_narrow(&product, pass->decoder->narrow + w.narrow);
+    else
+        multiply(pass->decoder->kernels, &product);
 }
 
 /* Sets d_in, and adds to the gradients of the matrix and the bias. */
@@ -148,9 +153,11 @@ static void embed(const struct pass *pass, float *out)
     size_t width = decoder->shape.width;
     for (size_t s = 0, row = 0; s < pass->count; s++)
         for (size_t position = past_of(pass); row < pass->batch->ends.at[s]; row++, position++, out += width) {
-            memcpy(out, decoder->positions + position * width, width * sizeof *out);
+            const float *parts[MAX_INPUTS + 1];
+            parts[0] = decoder->positions + position * width;
             for (size_t input = 0; input < decoder->shape.inputs; input++)
-                decoder->kernels->add_rows(out, decoder->weights + embedding_of(pass, row, input), 1, width);
+                parts[input + 1] = decoder->weights + embedding_of(pass, row, input);
+            decoder->kernels->add_up(out, parts, decoder->shape.inputs + 1, width);
         }
 }
 
@@ -180,39 +187,43 @@ static void next_head(struct attention *head)
     head->v += head->size;
 }
 
-/* Adds the sequence's new keys and values to the cache, and points the head at all of them. */
-static void use_cache(const struct pass *pass, size_t layer, size_t sequence, struct attention *head)
+/* Adds a head's new keys and values to its part of the cache, and points it at all of them. */
+static void use_cache(const struct cache *cache, size_t part, struct attention *head)
 {
-    size_t pair = 2 * pass->decoder->shape.width;
-    float *cached = pass->cache->at + (sequence * pass->decoder->shape.layers + layer) * pass->cache->room * pair;
-    for (size_t row = 0; row < head->keys; row++)
-        memcpy(cached + (pass->cache->len + row) * pair, head->k + row * head->kv_stride, pair * sizeof *cached);
-    head->keys += pass->cache->len;
+    size_t pair = 2 * head->size;
+    float *cached = cache->at + part * cache->room * pair;
+    for (size_t row = 0; row < head->keys; row++) {
+        float *to = cached + (cache->len + row) * pair;
+        memcpy(to, head->k + row * head->kv_stride, head->size * sizeof *to);
+        memcpy(to + head->size, head->v + row * head->kv_stride, head->size * sizeof *to);
+    }
+    head->keys += cache->len;
     head->k = cached;
-    head->v = cached + pair / 2;
+    head->v = cached + head->size;
     head->kv_stride = pair;
 }
 
 static void attend(const struct pass *pass, size_t layer, bool last_only)
 {
     const struct activations *a = &pass->layers.at[layer];
-    size_t width = pass->decoder->shape.width;
+    const struct decoder_shape *shape = &pass->decoder->shape;
     float *weights = a->weights, *out = a->attended;
     for (size_t s = 0; s < pass->count; s++) {
-        struct attention head = first_head(pass, a->qkv, s);
-        if (pass->cache)
-            use_cache(pass, layer, s, &head);
+        struct attention own = first_head(pass, a->qkv, s);
         if (last_only) {
-            head.q += (head.queries - 1) * head.q_stride;
-            head.queries = 1;
+            own.q += (own.queries - 1) * own.q_stride;
+            own.queries = 1;
         }
-        for (size_t column = 0; column < width; column += head.size, next_head(&head)) {
+        for (size_t h = 0; h < shape->heads; h++, next_head(&own)) {
+            struct attention head = own;
+            if (pass->cache)
+                use_cache(pass->cache, (s * shape->layers + layer) * shape->heads + h, &head);
             head.weights = weights;
-            attention_forward(&head, out + column, width);
+            attention_forward(&head, out + h * head.size, shape->width);
             if (pass->goal == GRADIENTS)
                 weights += head.queries * attention_stride(head.keys);
         }
-        out += head.queries * width;
+        out += own.queries * shape->width;
     }
 }
 
@@ -334,12 +345,12 @@ static double learn_next(const struct pass *pass, double weight)
     for (size_t row = 0; row < pass->rows; row++) {
         float *logits = pass->logits + row * tokens;
         uint32_t target = pass->batch->next.at[row];
-        decoder->kernels->softmax(logits, 1, tokens, tokens, tokens, 0, 1);
-        if (target != NO_TOKEN)
-            loss -= logf(logits[target]--);
-        float scale = target == NO_TOKEN ? 0 : (float)weight;
-        for (size_t j = 0; j < tokens; j++)
-            logits[j] *= scale;
+        struct softmax weighted = softmax_of_rows(logits, 1, tokens, target == NO_TOKEN ? 0 : (float)weight);
+        decoder->kernels->softmax(&weighted);
+        if (target != NO_TOKEN) {
+            loss -= logf(logits[target] / (float)weight + FLT_MIN);
+            logits[target] -= (float)weight;
+        }
     }
     linear_back(pass, decoder->next, pass->out_normal, pass->rows, pass->logits, pass->d_normal);
     return loss * weight;

@@ -17,7 +17,7 @@ const float *pass_all_next(struct pass *pass, const struct decoder *decoder, con
 
 /* The keys and values of sequences that have all been read to the same length. */
 struct cache {
-    float *at; /* [sequences, layers, room, 2 * width] */
+    float *at; /* [sequences, layers, heads, room, key and value] */
     size_t room, len;
 };
 
@@ -31,6 +31,6 @@ struct loss {
     double next, risk;
 };
 
-/* Returns the batch's loss, and adds its gradient to gradients[decoder->count]. */
+/* Returns the batch's loss, and adds its gradient to gradients[decoder->count]. The decoder must not be frozen. */
 struct loss pass_learn(struct pass *pass, const struct decoder *decoder, const struct sequences *batch,
                        struct loss weight, float *gradients);

@@ -55,7 +55,7 @@ void figure_of_fleet(buffer *page, const json_t *nodes)
     }
     buffer_printf(page, "</svg><div class=legend>");
     for (size_t shade = 0; shade < COUNT(shades); shade++)
-        buffer_printf(page, "<span><svg viewBox='0 0 9 9'><rect class=%s width=9 height=9 /></svg>%s (%zu)</span>",
+        buffer_printf(page, "<span><svg viewBox='-1 -1 11 11'><rect class=%s width=9 height=9 /></svg>%s (%zu)</span>",
                       shades[shade].class, shades[shade].name, counts[shade]);
     buffer_printf(page, "</div></figure>\n");
 }

@@ -170,6 +170,7 @@ static bool train_decoder(struct member *member, const struct lesson *lesson, st
             return false;
     }
     *curve = place.curve;
+    decoder_freeze(member->decoder);
     return isfinite(curve->last) || FAIL(err, "training diverged; lower LearningRate");
 }
 

@@ -5,6 +5,7 @@
 #include "risk/explain.h"
 #include "risk/gate.h"
 #include "risk/member.h"
+#include "store/shelf.h"
 
 enum { FOLDS = MAX_MEMBERS, PARTS_PER_FOLD = CENSUS_PARTS / FOLDS, LEAST_FAILURES = 10, CONSULTED_AT_ONCE = 1024 };
 _Static_assert(CENSUS_LABELLED == CENSUS_PARTS - PARTS_PER_FOLD, "the census must not see the last fold's failures");
@@ -97,7 +98,7 @@ static bool train_members(struct run *run, struct error *err)
     size_t members = FOLDS - run->first_fold;
     struct decoder_shape shape = symbols_shape(&run->model->symbols, config);
     /* A model that could be trained but not loaded would be a waste of hours. */
-    size_t megabytes = members * decoder_size(&shape) * sizeof(float) >> 19;
+    size_t megabytes = shelf_megabytes(members * decoder_size(&shape) * sizeof(float));
     if (megabytes > config->max_memory_mb)
         return FAIL(err, "this model would need %zu MB to load, which passes MaxMemoryMB=%u", megabytes,
                     config->max_memory_mb);

@@ -12,16 +12,21 @@ static char *path_of(const struct config *config, const char *name, const char *
     return string_printf("%s/%s%s", config->state_dir, name, suffix);
 }
 
+/* Loading holds the file, the model and its 8-bit weights side by side. */
+size_t shelf_megabytes(size_t bytes)
+{
+    return ((2 * bytes + bytes / 4) >> 20) + 1;
+}
+
 bool shelf_read(const struct config *config, const char *name, buffer *content, struct error *err)
 {
     AUTO(free) char *path = path_of(config, name, "");
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOENT || FAIL(err, "cannot open %s: %m", path);
-    /* Loading holds the file and the model side by side. */
-    if ((size_t)status.st_size > (size_t)config->max_memory_mb << 19)
-        return FAIL(err, "%s needs %lld MB to load, which passes MaxMemoryMB=%u; raise that, or train a smaller model",
-                    path, (long long)(status.st_size >> 19) + 1, config->max_memory_mb);
+    if (shelf_megabytes((size_t)status.st_size) > config->max_memory_mb)
+        return FAIL(err, "%s needs %zu MB to load, which passes MaxMemoryMB=%u; raise that, or train a smaller model",
+                    path, shelf_megabytes((size_t)status.st_size), config->max_memory_mb);
     RESERVE(*content, (size_t)status.st_size + 1);
     return file_read(path, SIZE_MAX, content, err);
 }

@@ -14,3 +14,5 @@ bool shelf_roll_back(const struct config *config, const char *name, struct error
 
 /* Changes whenever the file is replaced; 0 if it does not exist. */
 uint64_t shelf_stamp(const struct config *config, const char *name);
+/* The memory that it takes to load a file of this size. */
+size_t shelf_megabytes(size_t bytes);

@@ -65,6 +65,8 @@ static void measure(void *context, size_t thread)
     AUTO(optimizer) struct optimizer *optimizer =
         bench->work == TRAIN ? optimizer_new(decoder, &(struct schedule){1000, 1e-4, 0.1, 1}) : NULL;
     AUTO(free) struct generated *out = NEW(struct generated, bench->batch * bench->generated);
+    if (bench->work != TRAIN)
+        decoder_freeze(decoder);
     size_t each = bench->work == TRAIN ? bench->length : bench->work == DECODE ? bench->generated : 1;
     for (usec began = clock_now(), round = 0; round < 2 || clock_now() < began + MEASURE_FOR; round++) {
         size_t done = 0;
@@ -122,17 +124,15 @@ static void export(const struct bench *bench, const struct sequences *batch)
     }
     json_t *layers = json_array();
     for (const struct layer *layer = decoder->layers; layer < decoder->layers + shape->layers; layer++)
-        json_array_append_new(layers,
-                              json_pack("[oooooo]", json_count(layer->attention_norm), linear_json(layer->qkv),
-                                        linear_json(layer->mix), json_count(layer->forward_norm),
-                                        linear_json(layer->expand), linear_json(layer->contract)));
-    AUTO(json) json_t *layout =
-        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:f}", "batch", json_count(bench->batch),
-                  "generated", json_count(bench->generated), "width", json_count(shape->width), "heads",
-                  json_count(shape->heads), "sizes", places_json(shape->sizes, shape->inputs), "embeddings",
-                  places_json(decoder->embeddings, shape->inputs), "layers", layers, "final_norm",
-                  json_count(decoder->final_norm), "next", linear_json(decoder->next), "risk",
-                  linear_json(decoder->risk), "loss", loss.next + loss.risk);
+        json_array_append_new(layers, json_pack("[oooooo]", json_count(layer->attention_norm), linear_json(layer->qkv),
+                                                linear_json(layer->mix), json_count(layer->forward_norm),
+                                                linear_json(layer->expand), linear_json(layer->contract)));
+    AUTO(json) json_t *layout = json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:f}", "batch", json_count(bench->batch), "generated",
+        json_count(bench->generated), "width", json_count(shape->width), "heads", json_count(shape->heads), "sizes",
+        places_json(shape->sizes, shape->inputs), "embeddings", places_json(decoder->embeddings, shape->inputs),
+        "layers", layers, "final_norm", json_count(decoder->final_norm), "next", linear_json(decoder->next), "risk",
+        linear_json(decoder->risk), "loss", loss.next + loss.risk);
     json_print(layout);
 }
 

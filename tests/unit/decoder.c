@@ -141,6 +141,28 @@ TEST(no_output_depends_on_a_later_event_or_another_sequence)
     }
 }
 
+TEST(a_frozen_decoder_gives_nearly_the_same_with_every_kernel)
+{
+    enum { ROWS = 39 };
+    struct random random = {7};
+    AUTO(decoder) struct decoder *decoder = shaken_decoder(&random);
+    AUTO(pass) struct pass *pass = pass_new();
+    AUTO(sequences) struct sequences batch = {0};
+    float exact[ROWS * TOKENS], frozen[ROWS * TOKENS];
+    add_random(&batch, ROWS, &random);
+    memcpy(exact, pass_all_next(pass, decoder, &batch), sizeof exact);
+    decoder_freeze(decoder);
+    memcpy(frozen, pass_all_next(pass, decoder, &batch), sizeof frozen);
+    assert_memory_not_equal(frozen, exact, sizeof exact);
+    for (size_t rank = 0; (decoder->kernels = kernels_available(rank)); rank++) {
+        const float *logits = pass_all_next(pass, decoder, &batch);
+        for (size_t i = 0; i < COUNT(exact); i++) {
+            assert_near(logits[i], exact[i], 0.03);
+            assert_near(logits[i], frozen[i], 1e-3);
+        }
+    }
+}
+
 /* The log-probability of tokens after a prompt, with no cache. */
 static double score_plainly(struct decoder *decoder, const struct sequences *prompt, const struct generated *tokens,
                             size_t count)
