@@ -86,7 +86,7 @@ static size_t place_of_largest(const float *values, size_t count)
     size_t place = 0;
     while (place + LANES < count && largest_lane(load(values + place)) < top)
         place += LANES;
-    while (values[place] < top)
+    while (place + 1 < count && values[place] < top)
         place++;
     return place;
 }
@@ -131,7 +131,7 @@ static void softmax_back(float *d, const float *probabilities, size_t count, siz
     }
 }
 
-static void relu_back(float *d, const float *out, size_t count)
+static void keep_positive(float *d, const float *out, size_t count)
 {
     EACH_VECTOR(i, lanes, count,
                 store_some(d + i, pick(load_some(out + i, lanes) > 0, load_some(d + i, lanes), (vector){0}), lanes));
@@ -172,6 +172,9 @@ static void adamw(float *weights, float *gradients, float *first, float *second,
     }
 }
 
-const struct kernels KERNELS = {
-    OWN(multiply), OWN(multiply_narrow), normalize, normalize_back, softmax, softmax_back, relu_back, add_rows, add_up,
-    dot,           place_of_largest,     adamw};
+const struct kernels KERNELS = {OWN(multiply),    OWN(multiply_narrow),
+                                normalize,        normalize_back,
+                                softmax,          softmax_back,
+                                keep_positive,    add_rows,
+                                add_up,           dot,
+                                place_of_largest, adamw};

@@ -66,7 +66,8 @@ struct kernels {
     void (*softmax)(const struct softmax *task);
     /* Turns the gradients of probabilities into those of the unscaled scores. */
     void (*softmax_back)(float *d, const float *probabilities, size_t count, size_t stride, size_t width, float scale);
-    void (*relu_back)(float *d, const float *out, size_t count);
+    /* Zeroes d wherever `out` is not positive: ReLU's gradient, and with d as `out`, ReLU itself. */
+    void (*keep_positive)(float *d, const float *out, size_t count);
     /* sums[width] += each row of values[rows, width] */
     void (*add_rows)(float *sums, const float *values, size_t rows, size_t width);
     /* sums[width] = the sum of rows that lie anywhere */

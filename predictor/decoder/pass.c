@@ -279,7 +279,7 @@ static void layer_backward(const struct pass *pass, size_t l)
     const struct layer *w = &pass->decoder->layers[l];
     const struct activations *a = &pass->layers.at[l];
     linear_back(pass, w->contract, a->hidden, pass->rows, pass->d_stream, pass->d_wide);
-    pass->decoder->kernels->relu_back(pass->d_wide, a->hidden, pass->rows * w->expand.out);
+    pass->decoder->kernels->keep_positive(pass->d_wide, a->hidden, pass->rows * w->expand.out);
     linear_back(pass, w->expand, a->middle_normal, pass->rows, pass->d_wide, pass->d_normal);
     norm_back(pass, w->forward_norm, a->middle, a->middle_stats);
     linear_back(pass, w->mix, a->attended, pass->rows, pass->d_stream, pass->d_normal);

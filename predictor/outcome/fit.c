@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "learn/boost.h"
 
-enum { LEAST_JOBS = 100, LEAST_OF_A_KIND = 10, MOST_TRIAL_ROWS = 40000, MOST_ROWS = 300000 };
+enum { LEAST_JOBS = 100, LEAST_OF_A_KIND = 10, MOST_TRIAL_ROWS = 40000, MOST_ROWS = 300000, FEATURES_KEPT = 48 };
 #define TRIAL_SHARE 0.85
 
 enum method { BOOSTED, FOREST, METHODS };
@@ -100,21 +100,29 @@ static void choose_shapes(const case_list *cases, usec until, id_list *chosen)
         PUSH(*chosen, shapes.at[i].shape);
 }
 
+/* What a method came to on the held-out cases. */
+struct trial_of_method {
+    double auc;
+    struct scaling scaling;
+    id_list features; /* those that served it best */
+};
+
 struct fitting {
     const case_list *cases;
     usec split, until;
     const bool *held_out;
     uint64_t seed;
     struct forecaster *forecaster;
-    double auc[METHODS];
+    struct trial_of_method contest[METHODS];
     enum method winner;
     struct error errors[PHASES * QUESTIONS];
 };
 
 struct errand {
-    struct fitting *fitting;
+    const struct fitting *fitting;
     enum phase phase;
     enum question question;
+    enum method method;
     struct error *err;
 };
 
@@ -123,40 +131,66 @@ static bool applies(const struct errand *errand, const struct case_history *one,
     return one->end < until && answer(errand->question, one->state) >= 0;
 }
 
-/* On the latest `most` cases that had ended by `until`. With too few of either answer, the trees give just their share.
- */
-static bool grow(const struct errand *errand, enum method method, usec until, size_t most, struct trees *trees)
+static size_t row_length(const struct errand *errand)
+{
+    return JOB_FEATURES + errand->fitting->forecaster->shapes.len;
+}
+
+/* On some features of the latest `most` cases that had ended by `until`. With too few of either answer, the trees give
+ * just their share. `gains`, which may be NULL, is in the order of `features`. */
+static bool grow(const struct errand *errand, const id_list *features, usec until, size_t most, struct trees *trees,
+                 double *gains)
 {
     const struct fitting *fitting = errand->fitting;
-    AUTO(table) struct table table = {JOB_FEATURES + fitting->forecaster->shapes.len};
+    AUTO(table) struct table table = {features->len};
     size_t answers[2] = {0};
     for (size_t i = fitting->cases->len; i-- && table.labels.len < most;) {
         const struct case_history *one = &fitting->cases->at[i];
-        float row[MAX_JOB_ROW];
+        float row[MAX_JOB_ROW], chosen[MAX_JOB_ROW];
         /* What goes wrong at a start is much like what goes wrong later, and there may be few of the later. */
         if (!applies(errand, one, until) || phase_of(one) > errand->phase)
             continue;
         forecaster_row(fitting->forecaster, &one->sketch, row);
-        table_add(&table, row, answer(errand->question, one->state) > 0, 1);
+        for (size_t f = 0; f < features->len; f++)
+            chosen[f] = row[features->at[f]];
+        table_add(&table, chosen, answer(errand->question, one->state) > 0, 1);
         answers[answer(errand->question, one->state) > 0]++;
     }
-    bool chief = errand->question == ASK_PROBLEM;
-    struct growing growing = method == FOREST ? (struct growing){2, 1, 12, 40, 1, 0.6, 0.15, 2, 1}
-                             : chief          ? (struct growing){2, 150, 6, 0, 0.06, 0.8, 0.25, 10, 40}
-                                              : (struct growing){2, 40, 4, 0, 0.15, 0.8, 0.3, 10, 20};
+    struct growing growing = errand->method == FOREST          ? (struct growing){2, 1, 12, 40, 1, 0.6, 0.15, 2, 1}
+                             : errand->question == ASK_PROBLEM ? (struct growing){2, 150, 6, 0, 0.06, 0.8, 0.25, 10, 40}
+                                                               : (struct growing){2, 40, 4, 0, 0.15, 0.8, 0.3, 10, 20};
     growing.seed = fitting->seed;
     growing.threads = 1;
     growing.rounds = MIN(answers[0], answers[1]) < LEAST_OF_A_KIND ? 0 : growing.rounds;
-    return boost(&table, &growing, trees, NULL, errand->err);
+    if (!boost(&table, &growing, trees, gains, errand->err))
+        return false;
+    trees->features = row_length(errand);
+    EACH (node, trees->nodes)
+        node->feature = features->at[node->feature] & INT32_MAX;
+    return true;
 }
 
-/* Sets the scores of the held-out cases, by trees that have not seen them. */
-static bool try_method(const struct errand *errand, enum method method, scored_list *scored)
+static int most_gain_first(const void *a, const void *b, void *gains)
+{
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    const double *gain = gains;
+    return gain[first] != gain[second] ? ORDER(gain[second], gain[first]) : ORDER(first, second);
+}
+
+/* Grows trees on all the features of the earlier cases, and tests them on the held-out ones. */
+static bool try_method(const struct errand *errand, struct trial_of_method *trial)
 {
     const struct fitting *fitting = errand->fitting;
     AUTO(trees) struct trees trees = {0};
-    if (!grow(errand, method, fitting->split, MOST_TRIAL_ROWS, &trees))
+    AUTO(free) scored_list scored = {0};
+    double gains[MAX_JOB_ROW] = {0};
+    bool chief = errand->question == ASK_PROBLEM;
+    for (uint32_t feature = 0; feature < (errand->phase == AT_START ? JOB_FEATURES : row_length(errand)); feature++)
+        PUSH(trial->features, feature);
+    if (!grow(errand, &trial->features, fitting->split, chief ? MOST_TRIAL_ROWS : MOST_TRIAL_ROWS / 4, &trees, gains))
         return false;
+    qsort_r(trial->features.at, trial->features.len, sizeof *trial->features.at, most_gain_first, gains);
+    trial->features.len = chief ? FEATURES_KEPT : FEATURES_KEPT / 3;
     for (size_t i = 0; trees.roots.len && i < fitting->cases->len; i++) {
         const struct case_history *one = &fitting->cases->at[i];
         float row[MAX_JOB_ROW], margin;
@@ -164,33 +198,33 @@ static bool try_method(const struct errand *errand, enum method method, scored_l
             continue;
         forecaster_row(fitting->forecaster, &one->sketch, row);
         trees_predict(&trees, row, &margin);
-        PUSH(*scored, (struct scored){margin, answer(errand->question, one->state) > 0});
+        PUSH(scored, (struct scored){margin, answer(errand->question, one->state) > 0});
     }
+    trial->scaling = scaling_fit(&scored);
+    trial->auc = scored_auc(&scored);
     return true;
 }
 
 static void hold_contest(void *context, size_t method)
 {
     struct fitting *fitting = context;
-    AUTO(free) scored_list scored = {0};
-    try_method(&(struct errand){fitting, AT_START, ASK_PROBLEM, &fitting->errors[method]}, (enum method)method,
-               &scored);
-    fitting->auc[method] = scored_auc(&scored);
+    try_method(&(struct errand){fitting, AT_START, ASK_PROBLEM, (enum method)method, &fitting->errors[method]},
+               &fitting->contest[method]);
 }
 
 static void fit_answerer(void *context, size_t task)
 {
     struct fitting *fitting = context;
-    struct errand errand = {fitting, (enum phase)(task % PHASES), (enum question)(task / PHASES),
+    struct errand errand = {fitting, (enum phase)(task % PHASES), (enum question)(task / PHASES), BOOSTED,
                             &fitting->errors[task]};
     struct answerer *answerer = &fitting->forecaster->answerers[errand.phase][errand.question];
-    enum method method = errand.question == ASK_PROBLEM ? fitting->winner : BOOSTED;
-    AUTO(free) scored_list scored = {0};
-    if (!try_method(&errand, method, &scored))
-        return;
-    answerer->scaling = scaling_fit(&scored);
-    grow(&errand, method, fitting->until,
-         errand.phase == AT_START && errand.question == ASK_PROBLEM ? MOST_ROWS : MOST_ROWS / 3, &answerer->trees);
+    bool contested = errand.phase == AT_START && errand.question == ASK_PROBLEM;
+    struct trial_of_method own = {0}, *trial = contested ? &fitting->contest[fitting->winner] : &own;
+    errand.method = errand.question == ASK_PROBLEM ? fitting->winner : BOOSTED;
+    if (contested || try_method(&errand, trial))
+        grow(&errand, &trial->features, fitting->until, contested ? MOST_ROWS : MOST_ROWS / 3, &answerer->trees, NULL);
+    answerer->scaling = trial->scaling;
+    free(own.features.at);
 }
 
 struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t seed, unsigned threads,
@@ -216,8 +250,10 @@ struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t s
     choose_shapes(cases, split, &forecaster->shapes);
     parallel_for(METHODS, threads, hold_contest, &fitting);
     /* A smaller lead is chance. */
-    fitting.winner = fitting.auc[FOREST] > fitting.auc[BOOSTED] + 0.002 ? FOREST : BOOSTED;
+    fitting.winner = fitting.contest[FOREST].auc > fitting.contest[BOOSTED].auc + 0.002 ? FOREST : BOOSTED;
     parallel_for(COUNT(fitting.errors), threads, fit_answerer, &fitting);
+    for (size_t method = 0; method < METHODS; method++)
+        free(fitting.contest[method].features.at);
     for (size_t i = 0; i < COUNT(fitting.errors); i++)
         if (fitting.errors[i].text[0])
             return FAIL_NULL(err, "%s", fitting.errors[i].text);
@@ -225,6 +261,7 @@ struct forecaster *forecaster_fit(const case_list *cases, usec until, uint64_t s
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:s, s:o, s:o}", "jobs", json_count(jobs[0] + jobs[1]), "problems",
                   json_count(jobs[1]), "held_out_since", json_time(split), "until", json_time(last), "log_shapes",
                   json_count(forecaster->shapes.len), "method", method_names[fitting.winner], "auc",
-                  json_rounded(fitting.auc[fitting.winner]), "other_auc", json_rounded(fitting.auc[!fitting.winner]));
+                  json_rounded(fitting.contest[fitting.winner].auc), "other_auc",
+                  json_rounded(fitting.contest[!fitting.winner].auc));
     return TAKE(forecaster);
 }

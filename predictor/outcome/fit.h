@@ -1,5 +1,5 @@
 /* Trains the job model. Boosted trees and a random forest compete on the last of the time; the winner's figures there
- * calibrate it, and it is then grown again on everything. */
+ * calibrate it, and it is then grown again on all of the time, with the features that served it best. */
 #pragma once
 
 #include "outcome/forecaster.h"

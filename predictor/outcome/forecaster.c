@@ -3,15 +3,18 @@
 #include "store/shelf.h"
 
 enum { REASONS = 3, ANSWERERS = PHASES * QUESTIONS };
+/* Below every feature. XGBoost is much faster on a table with no gaps. */
+#define NOT_KNOWN (-1e6F)
 #define LEAST_EFFECT 0.1F /* on the logit */
 
 static const struct seal seal = {"sriskjob", 1};
 
 void forecaster_row(const struct forecaster *forecaster, const struct sketch *sketch, float *row)
 {
-    memcpy(row, sketch->features, sizeof sketch->features);
+    for (size_t i = 0; i < JOB_FEATURES; i++)
+        row[i] = isnan(sketch->features[i]) ? NOT_KNOWN : sketch->features[i];
     for (size_t i = 0; i < forecaster->shapes.len; i++) {
-        row[JOB_FEATURES + i] = NAN;
+        row[JOB_FEATURES + i] = 0;
         EACH (tally, sketch->shapes)
             if (tally->shape == forecaster->shapes.at[i])
                 row[JOB_FEATURES + i] = (float)tally->lines;

@@ -11,6 +11,7 @@
 #define SURGE_ALARMS 10
 /* A storm is a sign on this many times the usual number of other nodes. */
 #define STORM_FLEET 10
+#define RESCORE_AFTER MINUTE
 
 struct pipeline *pipeline_new(const struct rules *rules, const struct model *model)
 {
@@ -148,6 +149,15 @@ static const struct alarm *score(struct pipeline *pipeline, struct watch *watch,
                                       stands_on_proof(pipeline, events, offences), !pipeline_gate(pipeline), storm});
 }
 
+/* A flood of lines that foretell nothing must not keep signs waiting. Each still enters the window. */
+static bool is_worth_scoring(const struct pipeline *pipeline, const struct watch *watch, const struct event *event)
+{
+    bool worth = event->time >= watch->scored + RESCORE_AFTER;
+    EACH (member, pipeline->model->members)
+        worth |= signs_has(&member->signs, pipeline->model->vocabulary, event->token);
+    return worth;
+}
+
 const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happening *happening, struct step *step)
 {
     uint32_t node = happening->node;
@@ -177,7 +187,8 @@ const struct alarm *pipeline_step(struct pipeline *pipeline, const struct happen
                                                       {INFINITY, {1, 1, 1, 1}},
                                                       step->mark.proved,
                                                       true});
-    else if (step->notable && stream_is_watching(&pipeline->stream, node, now))
+    else if (step->notable && stream_is_watching(&pipeline->stream, node, now) &&
+             is_worth_scoring(pipeline, watch, &step->event))
         alarm = score(pipeline, watch, node, now);
     if (step->turn == TURN_FAILED)
         note_incident(pipeline, now);

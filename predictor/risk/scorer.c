@@ -1,5 +1,7 @@
 #include "risk/scorer.h"
 
+#define HARMLESS_SHARE 0.05F /* of the risk that raises an alarm */
+
 struct scorer {
     const struct model *model;
     struct pass *pass;
@@ -27,10 +29,19 @@ float opinion_score(const struct opinion *opinion)
     return (opinion->trees + opinion->decoder[WITHIN_A_DAY]) / 2;
 }
 
+/* As most windows are. The other members would hardly change the risk, and could not lift it to an alarm. */
+static bool is_plainly_harmless(const struct model *model, const struct opinion *opinion)
+{
+    const struct calibration *calibration = &model->calibrations[WITHIN_A_DAY];
+    return calibration_apply(calibration, opinion_score(opinion)) <
+           HARMLESS_SHARE * calibration_apply(calibration, model->threshold);
+}
+
 struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count, const window *events, float offences)
 {
     const struct model *model = scorer->model;
     struct opinion opinion = {0};
+    float asked = 0;
     sequences_reset(&scorer->batch);
     symbols_encode(&model->symbols, events->at, events->len, NONE, 0, &scorer->batch);
     for (const struct member *member = model->members.at + first; member < model->members.at + first + count;
@@ -39,10 +50,12 @@ struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count,
         EXTEND(scorer->row, member->trees.features);
         signs_describe(&member->signs, model->vocabulary, events, offences, scorer->row.at);
         trees_predict(&member->trees, scorer->row.at, &margin);
-        opinion.trees += margin / (float)count;
+        opinion.trees += (margin - opinion.trees) / ++asked;
         const float *logits = pass_risks(scorer->pass, member->decoder, &scorer->batch);
         for (size_t h = 0; h < HORIZONS; h++)
-            opinion.decoder[h] += (logits[h] + (h == WITHIN_A_DAY ? member->shift : 0)) / (float)count;
+            opinion.decoder[h] += (logits[h] + (h == WITHIN_A_DAY ? member->shift : 0) - opinion.decoder[h]) / asked;
+        if (count > 1 && is_plainly_harmless(model, &opinion))
+            break;
     }
     return opinion;
 }

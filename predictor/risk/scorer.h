@@ -14,7 +14,8 @@ struct opinion {
 };
 float opinion_score(const struct opinion *opinion);
 
-/* The mean opinion of members [first, first + count). The window must not be empty. */
+/* The mean opinion of members [first, first + count), or of as few as show the window to be harmless. The window must
+ * not be empty. */
 struct opinion scorer_consult(struct scorer *scorer, size_t first, size_t count, const window *events, float offences);
 
 struct risk scorer_calibrate(const struct model *model, const struct opinion *opinion);
