@@ -23,6 +23,9 @@ json_t *json_time(usec time)
 
 json_t *json_rounded(double number)
 {
+    /* Reals are slow to print and to parse, and this one is common. */
+    if (number == 0)
+        return json_integer(0);
     return isfinite(number) ? json_real(round(number * 1e6) / 1e6) : json_null();
 }
 

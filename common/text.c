@@ -59,10 +59,12 @@ void buffer_vprintf(buffer *buf, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    size_t len = (size_t)vsnprintf(NULL, 0, format, again);
+    RESERVE(*buf, buf->len + 1);
+    size_t room = buf->cap - buf->len, len = (size_t)vsnprintf(buf->at + buf->len, room, format, again);
     va_end(again);
     RESERVE(*buf, buf->len + len + 1);
-    vsnprintf(buf->at + buf->len, len + 1, format, arguments);
+    if (len >= room)
+        vsnprintf(buf->at + buf->len, len + 1, format, arguments);
     buf->len += len;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/sheet.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -36,9 +37,13 @@ static void add_cell(buffer *out, const json_t *value, enum cell cell)
             before = ",";
         }
     } else if (!json_is_number(value)) {
-        buffer_printf(out, "-");
+        buffer_add(out, "-", 1);
     } else if (cell == CELL_TIME || cell == CELL_DURATION) {
-        buffer_printf(out, "%s", (cell == CELL_TIME ? time_text : duration_text)(json_time_value(value)).text);
+        struct label label = (cell == CELL_TIME ? time_text : duration_text)(json_time_value(value));
+        buffer_add(out, label.text, strlen(label.text));
+    } else if (cell == CELL_RISK && number >= 0 && number < 1e6) {
+        /* Two of these are in every row of a fleet, and printf is slow at reals. */
+        buffer_printf(out, "%ld.%03ld", lround(number * 1000) / 1000, lround(number * 1000) % 1000);
     } else {
         buffer_printf(out, cell == CELL_RISK ? "%.3f" : cell == CELL_DECIMAL ? "%.1f" : "%.12g", number);
     }
@@ -149,6 +154,20 @@ static void print_parsable(const char *cell, bool last)
     putchar(last ? '\n' : '|');
 }
 
+/* A width of 0 ends the line. */
+static void print_padded(const char *indent, const char *cell, bool red, size_t width)
+{
+    fputs_unlocked(indent, stdout);
+    if (red)
+        printf("\033[1;31m%s\033[0m", cell);
+    else
+        fputs_unlocked(cell, stdout);
+    for (size_t used = display_width(cell); used < width; used++)
+        putchar_unlocked(' ');
+    if (!width)
+        putchar_unlocked('\n');
+}
+
 static void print_table(const column_list *columns, const json_t *rows, struct style style)
 {
     AUTO(free) buffer cells = {0};
@@ -165,8 +184,7 @@ static void print_table(const column_list *columns, const json_t *rows, struct s
         if (style.parsable)
             print_parsable(cell, last);
         else
-            printf("%s%s%s%s%*s", i ? "" : style.indent, high ? "\033[1;31m" : "", cell, high ? "\033[0m" : "",
-                   last ? 1 : (int)(widths[i] - display_width(cell) + GUTTER), last ? "\n" : "");
+            print_padded(i ? "" : style.indent, cell, high, last ? 0 : widths[i] + GUTTER);
     }
 }
 
@@ -182,6 +200,17 @@ void sheet_print_plain(const struct column *columns, const json_t *rows, const c
     AUTO(free) column_list chosen = {0};
     add_usual_columns(columns, &chosen);
     print_table(&chosen, rows, (struct style){indent, .heading = true});
+}
+
+json_t *sheet_keys(const struct invocation *call, const struct column *columns)
+{
+    const char *format = option_text(call, OPT_FORMAT), *sort = option_text(call, OPT_SORT);
+    json_t *keys = json_array();
+    for (; columns->key; columns++)
+        if ((format && *format ? !!strcasestr(format, columns->key) : !columns->extra) ||
+            (sort && strcasestr(sort, columns->key)))
+            json_array_append_new(keys, json_string(columns->key));
+    return keys;
 }
 
 bool sheet_print(struct invocation *call, const struct column *columns, json_t *rows, struct error *err)

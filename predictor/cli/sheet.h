@@ -17,7 +17,10 @@ struct column {
 /* Obeys --json, --format, --sort, --noheader and --parsable2. `columns` ends with one that has no key. */
 bool sheet_print(struct invocation *call, const struct column *columns, json_t *rows, struct error *err);
 
-/* The same with none of those options, for a table within a report. */
+/* The keys that sheet_print would look at for a table. */
+json_t *sheet_keys(const struct invocation *call, const struct column *columns);
+
+/* A table with none of those options, as a table within a report. */
 void sheet_print_plain(const struct column *columns, const json_t *rows, const char *indent);
 
 /* Leaves out the keys that the object does not have. */

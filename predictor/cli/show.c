@@ -139,6 +139,19 @@ static bool print_answer(struct invocation *call, enum topic topic, json_t *rows
     return true;
 }
 
+/* Turns rows that came as arrays of values back into objects. */
+static json_t *named_rows(json_t *rows, const json_t *fields)
+{
+    for (size_t i = 0; fields && i < json_array_size(rows); i++) {
+        json_t *row = json_object();
+        for (size_t field = 0; field < json_array_size(fields); field++)
+            json_object_set_nocheck(row, json_string_value(json_array_get(fields, field)),
+                                    json_array_get(json_array_get(rows, i), field));
+        json_array_set_new(rows, i, row);
+    }
+    return rows;
+}
+
 bool show_from(struct invocation *call, show_source *source, struct error *err)
 {
     enum topic topic;
@@ -157,9 +170,13 @@ bool show_from(struct invocation *call, show_source *source, struct error *err)
         json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:b}", "command", "show", "what", topic_names[topic], "name",
                   json_words(name), "partitions", json_words(option_text(call, OPT_PARTITION)), "users",
                   json_words(option_text(call, OPT_USER)), "since", json_time(since), "summarize", summarize);
+    if (topic == NODES && !summarize && !call->json)
+        json_object_set_new(request, "fields", sheet_keys(call, node_columns));
     for (;;) {
         AUTO(json) json_t *reply = source(call, request, err);
-        if (!reply || !print_answer(call, topic, json_object_get(reply, "rows"), err))
+        if (!reply ||
+            !print_answer(call, topic, named_rows(json_object_get(reply, "rows"), json_object_get(request, "fields")),
+                          err))
             return false;
         if (!interval || fputs(call->json ? "" : "\n", stdout) < 0 || fflush(stdout))
             return true;

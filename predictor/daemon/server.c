@@ -61,6 +61,8 @@ static void on_trouble(struct bufferevent *stream, short what, void *connection)
 
 static void on_sent(struct bufferevent *stream, void *connection)
 {
+    /* The client need not wait while a long reply is freed. */
+    shutdown(bufferevent_getfd(stream), SHUT_WR);
     hang_up(connection);
 }
 

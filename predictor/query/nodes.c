@@ -5,7 +5,7 @@
 #include "slurm/hostlist.h"
 #include "store/cursor.h"
 
-enum { REASONS_SHOWN = 4, PRECEDENTS_SHOWN = 3, ACTIONS_SHOWN = 5 };
+enum { REASONS_SHOWN = 4, PRECEDENTS_SHOWN = 3, ACTIONS_SHOWN = 5, MAX_FIELDS_ASKED = 32 };
 
 const char *const node_condition_names[NODE_CONDITIONS] = {"unknown", "ok", "at-risk", "failed", "planned"};
 
@@ -218,6 +218,16 @@ bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool ev
     return !selection.missing.text[0] || (ids->len && !every_one) || FAIL(err, "%s", selection.missing.text);
 }
 
+static json_t *cells_of(const json_t *row, const json_t *fields)
+{
+    json_t *cells = json_array();
+    for (size_t i = 0; i < MIN(json_array_size(fields), MAX_FIELDS_ASKED); i++) {
+        json_t *value = json_object_get(row, json_string_value(json_array_get(fields, i)));
+        json_array_append(cells, value ? value : json_null());
+    }
+    return cells;
+}
+
 json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker,
                     struct error *err)
 {
@@ -233,15 +243,16 @@ json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool i
                (asker.admin || in_slurm_of(outlook, *node)));
     if (ids.len > 1)
         qsort_r(ids.at, ids.len, sizeof *ids.at, by_name, nodes);
+    const json_t *fields = json_object_get(request, "fields");
     if (json_get_flag(request, "summarize"))
         return summary_rows(outlook, &ids);
     AUTO(json) json_t *rows = json_array();
     EACH (node, ids) {
         const struct cluster_node *in_slurm = in_slurm_of(outlook, *node);
-        json_t *row = node_row(outlook, *node, in_slurm);
-        json_array_append_new(rows, row);
+        AUTO(json) json_t *row = node_row(outlook, *node, in_slurm);
         if (in_full && !add_detail(outlook, *node, in_slurm, asker, row, err))
             return NULL;
+        json_array_append_new(rows, fields ? cells_of(row, fields) : json_incref(row));
     }
     return TAKE(rows);
 }

@@ -27,7 +27,8 @@ struct asker {
     uint32_t uid;
 };
 
-/* The request has "what" and perhaps "name", "partitions", "users", "since" and "summarize". The answer has "rows". */
+/* The request has "what" and perhaps "name", "partitions", "users", "since" and "summarize". The answer has "rows".
+ * Nodes are many, so if "fields" lists some keys, each of their rows is just an array of those values. */
 json_t *query_answer(const struct outlook *outlook, const json_t *request, struct asker asker, struct error *err);
 
 /* nodes.c */
