@@ -46,15 +46,6 @@ char *span_copy(struct span text)
     return memcpy(NEW(char, text.len + 1), text.at, text.len);
 }
 
-void buffer_add(buffer *buf, const void *bytes, size_t len)
-{
-    RESERVE(*buf, buf->len + len + 1);
-    if (len)
-        memcpy(buf->at + buf->len, bytes, len);
-    buf->len += len;
-    buf->at[buf->len] = '\0';
-}
-
 void buffer_vprintf(buffer *buf, const char *format, va_list arguments)
 {
     va_list again;

@@ -27,7 +27,7 @@ static inline struct span span_between(const char *from, const char *to)
 
 static inline bool span_equal(struct span a, struct span b)
 {
-    return a.len == b.len && memcmp(a.at, b.at, a.len) == 0;
+    return a.len == b.len && (!a.len || a.at[0] == b.at[0]) && memcmp(a.at, b.at, a.len) == 0;
 }
 
 static inline void span_skip(struct span *text, size_t count)
@@ -77,7 +77,16 @@ char *span_copy(struct span text) __attribute__((returns_nonnull));
 
 /* Empty when zeroed; release with AUTO(free) or free(buf.at). Always NUL-terminated after an addition. */
 typedef ARRAY(char) buffer;
-void buffer_add(buffer *buf, const void *bytes, size_t len);
+
+static inline void buffer_add(buffer *buf, const void *bytes, size_t len)
+{
+    RESERVE(*buf, buf->len + len + 1);
+    if (len)
+        memcpy(buf->at + buf->len, bytes, len);
+    buf->len += len;
+    buf->at[buf->len] = '\0';
+}
+
 void buffer_printf(buffer *buf, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void buffer_vprintf(buffer *buf, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 const char *buffer_text(const buffer *buf); /* never NULL */

@@ -8,9 +8,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "floats are stored as 
 static inline void pack_number(buffer *out, uint64_t number)
 {
     RESERVE(*out, out->len + 10);
+    char *at = out->at + out->len;
     for (; number >= 0x80; number >>= 7)
-        out->at[out->len++] = (char)(number | 0x80);
-    out->at[out->len++] = (char)number;
+        *at++ = (char)(number | 0x80);
+    *at++ = (char)number;
+    out->len = (size_t)(at - out->at);
 }
 
 static inline void pack_span(buffer *out, struct span text)

@@ -139,15 +139,15 @@ static bool print_answer(struct invocation *call, enum topic topic, json_t *rows
     return true;
 }
 
-/* Turns rows that came as arrays of values back into objects. */
-static json_t *named_rows(json_t *rows, const json_t *fields)
+/* Makes objects of rows that came as bare values. */
+static json_t *rows_of(json_t *values, const json_t *fields)
 {
-    for (size_t i = 0; fields && i < json_array_size(rows); i++) {
-        json_t *row = json_object();
-        for (size_t field = 0; field < json_array_size(fields); field++)
-            json_object_set_nocheck(row, json_string_value(json_array_get(fields, field)),
-                                    json_array_get(json_array_get(rows, i), field));
-        json_array_set_new(rows, i, row);
+    size_t width = json_array_size(fields);
+    json_t *rows = width ? json_array() : json_incref(values), *row = NULL;
+    for (size_t i = 0; width && i < json_array_size(values); i++) {
+        if (i % width == 0)
+            json_array_append_new(rows, row = json_object());
+        json_object_set_nocheck(row, json_string_value(json_array_get(fields, i % width)), json_array_get(values, i));
     }
     return rows;
 }
@@ -174,9 +174,8 @@ bool show_from(struct invocation *call, show_source *source, struct error *err)
         json_object_set_new(request, "fields", sheet_keys(call, node_columns));
     for (;;) {
         AUTO(json) json_t *reply = source(call, request, err);
-        if (!reply ||
-            !print_answer(call, topic, named_rows(json_object_get(reply, "rows"), json_object_get(request, "fields")),
-                          err))
+        AUTO(json) json_t *rows = rows_of(json_object_get(reply, "rows"), json_object_get(request, "fields"));
+        if (!reply || !print_answer(call, topic, rows, err))
             return false;
         if (!interval || fputs(call->json ? "" : "\n", stdout) < 0 || fflush(stdout))
             return true;

@@ -14,15 +14,16 @@ static bool is_date(const struct stamp *stamp)
 {
     int64_t year = stamp->year ? stamp->year : 2000, month = stamp->month;
     return month >= 1 && month <= 12 && stamp->day >= 1 &&
-           day_number(year, month, stamp->day) < day_number(year + month / 12, month % 12 + 1, 1);
+           (stamp->day <= 28 || day_number(year, month, stamp->day) < day_number(year + month / 12, month % 12 + 1, 1));
 }
 
-static char take_one_of(struct span *text, const char *choices)
+static inline __attribute__((always_inline)) char take_one_of(struct span *text, const char *choices)
 {
-    for (; text->len && *choices; choices++)
-        if (text->at[0] == *choices) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < strlen(choices); i++)
+        if (text->len && text->at[0] == choices[i]) {
             span_skip(text, 1);
-            return *choices;
+            return choices[i];
         }
     return '\0';
 }
@@ -33,10 +34,13 @@ static void take_fraction(struct span *text, struct stamp *stamp)
         return;
     char mark = take_one_of(text, ".,");
     stamp->comma = mark == ',';
-    for (usec unit = SECOND / 10; mark && text->len && is_digit(text->at[0]); unit /= 10) {
-        stamp->time_of_day += (text->at[0] - '0') * unit;
-        span_skip(text, 1);
-    }
+    static const usec units[] = {100000, 10000, 1000, 100, 10, 1};
+    size_t digits = 0;
+    usec fraction = 0;
+    for (; mark && digits < text->len && is_digit(text->at[digits]); digits++)
+        fraction += digits < COUNT(units) ? (text->at[digits] - '0') * units[digits] : 0;
+    stamp->time_of_day += fraction;
+    span_skip(text, digits);
 }
 
 static bool take_clock(struct span *text, struct stamp *stamp)

@@ -49,7 +49,8 @@ static json_t *node_row(const struct outlook *outlook, uint32_t node, const stru
     if (!isnan(risk.within[WITHIN_A_DAY]))
         risk_add_json(&risk, row);
     json_object_set_new_nocheck(row, "offences", json_rounded(health_offences(health, node, outlook->now)));
-    json_object_set_new_nocheck(row, "last_line", json_time(pipeline_last_line(outlook->pipeline, node)));
+    json_object_set_new_nocheck(row, "last_line",
+                                json_time(pipeline_last_line(outlook->pipeline, node) / SECOND * SECOND));
     if (outlook->cluster)
         json_object_set_new_nocheck(row, "slurm", json_words(in_slurm ? in_slurm->state : "not-a-node"));
     if (alarm_stands(alarm, outlook->now))
@@ -218,14 +219,12 @@ bool query_select_nodes(const struct nodes *nodes, const char *hostlist, bool ev
     return !selection.missing.text[0] || (ids->len && !every_one) || FAIL(err, "%s", selection.missing.text);
 }
 
-static json_t *cells_of(const json_t *row, const json_t *fields)
+static void add_cells(json_t *cells, const json_t *row, const json_t *fields)
 {
-    json_t *cells = json_array();
     for (size_t i = 0; i < MIN(json_array_size(fields), MAX_FIELDS_ASKED); i++) {
         json_t *value = json_object_get(row, json_string_value(json_array_get(fields, i)));
         json_array_append(cells, value ? value : json_null());
     }
-    return cells;
 }
 
 json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool in_full, struct asker asker,
@@ -252,7 +251,10 @@ json_t *query_nodes(const struct outlook *outlook, const json_t *request, bool i
         AUTO(json) json_t *row = node_row(outlook, *node, in_slurm);
         if (in_full && !add_detail(outlook, *node, in_slurm, asker, row, err))
             return NULL;
-        json_array_append_new(rows, fields ? cells_of(row, fields) : json_incref(row));
+        if (fields)
+            add_cells(rows, row, fields);
+        else
+            json_array_append(rows, row);
     }
     return TAKE(rows);
 }

@@ -28,7 +28,7 @@ struct asker {
 };
 
 /* The request has "what" and perhaps "name", "partitions", "users", "since" and "summarize". The answer has "rows".
- * Nodes are many, so if "fields" lists some keys, each of their rows is just an array of those values. */
+ * Nodes are many, so if "fields" lists some keys, "rows" has just those values, one node's after another. */
 json_t *query_answer(const struct outlook *outlook, const json_t *request, struct asker asker, struct error *err);
 
 /* nodes.c */

@@ -118,17 +118,17 @@ def write_chunks(name, chunks, a_second):
             written.append(time.time())
     wait_until(lambda: ask("nodes", f"{name}{len(written) - 1},n1")[-1]["state"] == "failed")
     alarms = [row for row in ask("actions", f"{name}[0-{len(written)}]") if row["action"] == "alarm"]
-    return sorted(row["time"] - written[int(row["node"][len(name) :])] for row in alarms)
+    return [row["time"] - written[int(row["node"][len(name) :])] for row in alarms]
 
 
 def flood(daemon, lines):
-    before, used, calls, began = ask("status")[0], cpu_seconds(daemon), calls_to_slurm(), time.time()
+    before, used, calls = ask("status")[0], cpu_seconds(daemon), calls_to_slurm()
     chunks = (islice(lines, LINES_A_SECOND // CHUNKS_A_SECOND) for _ in range(SECONDS * CHUNKS_A_SECOND))
     delays = write_chunks("probe", chunks, CHUNKS_A_SECOND)
-    seconds, after = time.time() - began, ask("status")[0]
+    seconds, after = SECONDS + delays[-1], ask("status")[0]
     lines, scored = ((after[key] - before[key]) / seconds for key in ("lines", "scored"))
     print(f"{lines:,.0f} lines a second, {scored:,.0f} scored, on {(cpu_seconds(daemon) - used) / seconds:.0%} of a core")
-    print(f"line to decision: {delays[len(delays) * 99 // 100]:.2f} s at the 99th percentile of {len(delays)}")
+    print(f"line to decision: {sorted(delays)[len(delays) * 99 // 100]:.2f} s at the 99th percentile of {len(delays)}")
     print(f"calls to slurmctld: {(calls_to_slurm() - calls) / seconds * 60:.0f} a minute")
 
 
@@ -139,8 +139,9 @@ def storm(fleet):
     prefix = stamp(datetime.fromtimestamp(alarm["time"], timezone.utc))[:19]
     with open(history / "messages") as lines:
         sign = next(line for line in lines if line.startswith(prefix) and f" {alarm['node']} " in line).split(" ", 2)[2]
-    delays = write_chunks("storm", [[f" {node} {sign}" for node in fleet]], 1)
-    print(f"every node logs a sign at once: {delays[0]:.2f} s to the last decision")
+    scored = ask("status")[0]["scored"]
+    delay = write_chunks("storm", [[f" {node} {sign}" for node in fleet]], 1)[0]
+    print(f"every node logs a sign at once: {ask('status')[0]['scored'] - scored:,} scored in {delay:.2f} s")
 
 
 def main():

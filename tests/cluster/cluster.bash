@@ -91,9 +91,10 @@ kill_sriskd() {
 
 # Returns once sriskd has read the whole log, and has decided on news from Slurm that came after.
 settle() {
+    local second=$EPOCHSECONDS
     line marker "app: $RANDOM" >>messages
     local now=$EPOCHREALTIME
-    await holds ".[0].last_line > $now - 1" show node marker
+    await holds ".[0].last_line >= $second" show node marker
     await holds ".[0].slurm_read > $now + 1.2" show status
 }
 
