@@ -51,7 +51,7 @@ struct block block_finish(struct block_writer *writer, enum block_effort effort)
     if (!writer->compressor)
         writer->compressor = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, effort == BLOCK_FAST ? -20 : 1);
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, effort == BLOCK_FAST ? -60 : 1);
     RESERVE(writer->packed, ZSTD_compressBound(writer->plain.len));
     size_t len =
         ZSTD_compress2(writer->compressor, writer->packed.at, writer->packed.cap, writer->plain.at, writer->plain.len);
