@@ -53,7 +53,7 @@ $(INCLUDED): %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
 
 CLEANFILES = contrib/plugstack.conf $(SERVICES) $(INCLUDED)
-EXTRA_DIST = $(EMBEDDED) $(SERVICES:=.in) LICENSE .clang-format .clang-tidy ruff.toml contrib/build contrib/cluster \
+EXTRA_DIST = $(EMBEDDED) $(SERVICES:=.in) LICENSE .clang-format .clang-tidy ruff.toml contrib/build \
 	contrib/debian contrib/debs contrib/demo contrib/packages contrib/plugstack.conf.in contrib/srisk.spec \
 	contrib/systemd/sandbox.conf tests/.shellcheckrc tests/helpers.bash tests/lint tests/run tests/cli tests/fuzz/run \
 	tests/fuzz/seeds tests/cluster/large $(wildcard $(srcdir)/tests/bench/*.py $(srcdir)/tests/cluster/*.ba*)
@@ -79,6 +79,7 @@ dist_manual_DATA = docs/architecture.md docs/configuration.md docs/enforce.md do
 	docs/jobs.md docs/logs.md docs/models.md docs/operating.md docs/performance.md docs/security.md
 prometheusdir = $(pkgdatadir)/prometheus
 dist_prometheus_DATA = contrib/prometheus/alerts.yml contrib/prometheus/grafana.json
+dist_pkgdata_SCRIPTS = contrib/cluster
 unit_DATA = $(SERVICES)
 dist_unit_DATA = contrib/systemd/srisk-train.timer
 

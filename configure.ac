@@ -33,7 +33,7 @@ PKG_CHECK_MODULES([COMMON], [jansson >= 2.13 munge])
 AC_CHECK_HEADER([slurm/spank.h], [], [AC_MSG_ERROR([Slurm's headers are missing; set CPPFLAGS and LDFLAGS])])
 
 AS_IF([test "$enable_predictor" = yes], [
-    PKG_CHECK_MODULES([PREDICTOR], [sqlite3 >= 3.35 libzstd libarchive libpcre2-8 libsystemd libevent_core libevent_extra])
+    PKG_CHECK_MODULES([PREDICTOR], [sqlite3 >= 3.34 libzstd libarchive libpcre2-8 libsystemd libevent_core libevent_extra])
     PKG_CHECK_MODULES([BLAS], [openblas])
     AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxHash's header is missing])])
     AC_CHECK_LIB([slurm], [slurm_init], [:], [AC_MSG_ERROR([libslurm is missing; set LDFLAGS])])

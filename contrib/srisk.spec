@@ -68,6 +68,7 @@ Slurm that it was built for.
 %{_libexecdir}/srisk
 %{_docdir}/srisk
 %{_mandir}/man8/sriskd.8*
+%{_datadir}/srisk/cluster
 %{_datadir}/srisk/prometheus
 %{_prefix}/lib/systemd/system/srisk*
 %endif

@@ -72,6 +72,13 @@ int64_t db_run(struct db *db, const char *sql, const struct value *values)
     return result;
 }
 
+int64_t db_insert(struct db *db, const char *sql, const struct value *values)
+{
+    sqlite3_set_last_insert_rowid(db->handle, 0);
+    db_run(db, sql, values);
+    return sqlite3_last_insert_rowid(db->handle);
+}
+
 size_t db_changes(const struct db *db)
 {
     return (size_t)sqlite3_changes(db->handle);

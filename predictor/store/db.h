@@ -37,6 +37,8 @@ sqlite3_stmt *db_query(struct db *db, const char *sql, const struct value *value
 bool db_row(struct db *db, sqlite3_stmt *query);
 /* Runs a statement to its end, and returns the first column of its last row, or 0. */
 int64_t db_run(struct db *db, const char *sql, const struct value *values);
+/* Returns the id of the new row, or 0. RHEL 9 has SQLite 3.34, which lacks RETURNING. */
+int64_t db_insert(struct db *db, const char *sql, const struct value *values);
 size_t db_changes(const struct db *db);
 
 /* Valid until the next row. Never NULL. */

@@ -43,10 +43,10 @@ bool ledger_commit(struct ledger *ledger, struct error *err)
 
 void ledger_put(struct ledger *ledger, struct action *action)
 {
-    action->id = db_run(ledger->db, "REPLACE INTO actions VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                        WITH(INTEGER(action->id), INTEGER(action->time), TEXT(action_kind_names[action->kind]),
-                             TEXT(action_status_names[action->status]), TEXT(action->node), TEXT(action->job.text),
-                             TEXT(action->source), INTEGER(lround(action->risk * 1e6)), TEXT(action->text)));
+    action->id = db_insert(ledger->db, "REPLACE INTO actions VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+                           WITH(INTEGER(action->id), INTEGER(action->time), TEXT(action_kind_names[action->kind]),
+                                TEXT(action_status_names[action->status]), TEXT(action->node), TEXT(action->job.text),
+                                TEXT(action->source), INTEGER(lround(action->risk * 1e6)), TEXT(action->text)));
 }
 
 void ledger_doubt_intents(struct ledger *ledger)

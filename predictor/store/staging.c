@@ -107,7 +107,7 @@ bool staging_commit(struct staging *staging, struct store *store, const struct s
     for (const struct line *line; (line = cursor_next(cursor));) {
         if (line->source < FIRST_STAGED_SOURCE)
             continue;
-        if (!source && !(source = (uint32_t)db_run(store->db, "INSERT INTO sources DEFAULT VALUES RETURNING id", NULL)))
+        if (!source && !(source = (uint32_t)db_insert(store->db, "INSERT INTO sources DEFAULT VALUES", NULL)))
             return db_check(store->db, err);
         struct line stored = *line;
         stored.source = source;

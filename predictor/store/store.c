@@ -88,7 +88,7 @@ void store_put_sorted(struct store *store, const line_list *lines, enum stage st
 
 void store_take_block(struct store *store, int64_t id, struct batch *batch)
 {
-    for (sqlite3_stmt *row = db_query(store->db, "DELETE FROM blocks WHERE id = ? RETURNING data", WITH(INTEGER(id)));
+    for (sqlite3_stmt *row = db_query(store->db, "SELECT data FROM blocks WHERE id = ?", WITH(INTEGER(id)));
          db_row(store->db, row);) {
         struct block_reader reader;
         for (block_open(&reader, db_blob(row, 0)); block_next(&reader);)
@@ -97,6 +97,7 @@ void store_take_block(struct store *store, int64_t id, struct batch *batch)
             db_fail(store->db, DAMAGED_BLOCK);
         block_close(&reader);
     }
+    db_run(store->db, "DELETE FROM blocks WHERE id = ?", WITH(INTEGER(id)));
 }
 
 /* A followed log arrives a few lines at a time, which would not compress. */
@@ -124,7 +125,7 @@ void store_put_lines(struct store *store, line_list *lines)
 /* Returns whether the host goes by another name in this process. */
 static bool put_alias(struct store *store, const char *host, const char *name)
 {
-    db_run(store->db, "INSERT INTO aliases VALUES (?1, ?2) ON CONFLICT DO UPDATE SET node = ?2 WHERE node != ?2",
+    db_run(store->db, "INSERT INTO aliases VALUES (?1, ?2) ON CONFLICT (host) DO UPDATE SET node = ?2 WHERE node != ?2",
            WITH(TEXT(host), TEXT(name)));
     nodes_alias(&store->nodes, host, name);
     return strcasecmp(store->nodes.names.at[nodes_find(&store->nodes, span_of(host))], name) != 0;

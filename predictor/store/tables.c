@@ -55,7 +55,9 @@ static uint32_t number_of(sqlite3_stmt *row, int column)
 
 void store_put_mark(struct store *store, const struct mark *mark)
 {
-    db_run(store->db, "INSERT INTO marks VALUES (?, ?, ?, ?, ?5) ON CONFLICT DO UPDATE SET proved = max(proved, ?5)",
+    db_run(store->db,
+           "INSERT INTO marks VALUES (?, ?, ?, ?, ?5) ON CONFLICT (time, host, kind, what)"
+           " DO UPDATE SET proved = max(proved, ?5)",
            WITH(INTEGER(mark->time), TEXT(mark->host), INTEGER(mark->kind), TEXT(mark->what), INTEGER(mark->proved)));
 }
 
@@ -69,8 +71,8 @@ bool store_put_outage(struct store *store, const struct outage *outage)
 {
     nodes_add(&store->nodes, span_of(outage->node));
     db_run(store->db,
-           "INSERT INTO outages VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET end = ?3, state = ?4, reason = ?5"
-           " WHERE ?3 > end",
+           "INSERT INTO outages VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (start, node)"
+           " DO UPDATE SET end = ?3, state = ?4, reason = ?5 WHERE ?3 > end",
            WITH(INTEGER(outage->start), TEXT(outage->node), INTEGER(outage->end), TEXT(outage->state),
                 TEXT(outage->reason)));
     return db_changes(store->db);
@@ -80,7 +82,7 @@ bool store_put_job(struct store *store, const struct job *job)
 {
     db_run(store->db,
            "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)"
-           " ON CONFLICT DO UPDATE SET end = ?11, state = ?16, nodes = iif(?9 = '', nodes, ?9)"
+           " ON CONFLICT (start, id) DO UPDATE SET end = ?11, state = ?16, nodes = iif(?9 = '', nodes, ?9)"
            " WHERE ?11 > 0 AND (end != ?11 OR state != ?16 OR (nodes = '' AND ?9 != ''))",
            WITH(INTEGER(job->start), TEXT(job->id), INTEGER(job->number), TEXT(job->name), TEXT(job->user),
                 TEXT(job->account), TEXT(job->partition), TEXT(job->qos), TEXT(job->nodes), INTEGER(job->submit),
@@ -122,9 +124,9 @@ bool store_read_jobs(struct store *store, usec since, usec until, struct records
 void store_put_verdict(struct store *store, const struct verdict *verdict, bool due)
 {
     db_run(store->db,
-           "INSERT INTO verdicts VALUES (?1, ?2, nullif(?3, -1), ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE"
-           " SET cause = ?4, node = ?5, fault = ?6, due = ?8 WHERE ?6 != '' AND (cause != ?4 OR node != ?5 OR fault != "
-           "?6)",
+           "INSERT INTO verdicts VALUES (?1, ?2, nullif(?3, -1), ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id, start)"
+           " DO UPDATE SET cause = ?4, node = ?5, fault = ?6, due = ?8"
+           " WHERE ?6 != '' AND (cause != ?4 OR node != ?5 OR fault != ?6)",
            WITH(TEXT(verdict->id), INTEGER(verdict->start),
                 INTEGER(isnan(verdict->problem) ? -1 : lround(verdict->problem * 1e6)), INTEGER(verdict->cause),
                 TEXT(verdict->node), TEXT(verdict->fault), TEXT(verdict->first_node), INTEGER(due)));
@@ -216,10 +218,10 @@ bool store_read_health(struct store *store, usec until, struct records *records,
 void store_put_position(struct store *store, struct position *position)
 {
     position->source =
-        (uint32_t)db_run(store->db, "REPLACE INTO sources VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                         WITH(INTEGER(position->source), TEXT(position->log), INTEGER(position->head),
-                              INTEGER(position->tail), INTEGER(position->offset), INTEGER(position->last_time),
-                              INTEGER(position->saved), TEXT(position->cursor)));
+        (uint32_t)db_insert(store->db, "REPLACE INTO sources VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)",
+                            WITH(INTEGER(position->source), TEXT(position->log), INTEGER(position->head),
+                                 INTEGER(position->tail), INTEGER(position->offset), INTEGER(position->last_time),
+                                 INTEGER(position->saved), TEXT(position->cursor)));
 }
 
 bool store_read_positions(struct store *store, const char *log, usec stale, struct records *records, struct error *err)
@@ -252,7 +254,8 @@ void store_put_job_report(struct store *store, const struct job_report *report)
 {
     db_run(
         store->db,
-        "INSERT INTO job_reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, -1)) ON CONFLICT DO UPDATE SET"
+        "INSERT INTO job_reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, -1))"
+        " ON CONFLICT (number, restarts, node) DO UPDATE SET"
         " start = iif(start > 0, start, ?5), end = max(end, ?6), exit_status = coalesce(nullif(?7, -1), exit_status)",
         WITH(INTEGER(report->number), INTEGER(report->restarts), TEXT(report->node), INTEGER(report->uid),
              INTEGER(report->start), INTEGER(report->end), INTEGER(report->exit_status)));

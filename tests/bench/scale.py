@@ -33,6 +33,10 @@ def run(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+def attempt(*command):
+    return subprocess.run(command, check=False, capture_output=True)
+
+
 def ask(*what):
     return [json.loads(line) for line in run("srisk", "--json", "show", *what).splitlines()]
 
@@ -68,7 +72,7 @@ def last_days(days):
 def start():
     daemon = subprocess.Popen(["sriskd"], stderr=subprocess.DEVNULL, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
     os.sched_setaffinity(daemon.pid, {max(os.sched_getaffinity(0))})
-    wait_until(lambda: b"State=ready" in subprocess.run(["srisk", "show", "status"], capture_output=True).stdout)
+    wait_until(lambda: b"State=ready" in attempt("srisk", "show", "status").stdout)
     return daemon
 
 
@@ -96,7 +100,7 @@ def grow_slurm(nodes, copies):
             addresses = f"127.{2 + number // 250}.{number % 250}.[1-{copies}]"
             print(f"NodeName={node}x[0-{copies - 1}] NodeAddr={addresses}", file=conf)
     run("start-daemon", "slurmctld")
-    wait_until(lambda: subprocess.run(["squeue"], capture_output=True).returncode == 0)
+    wait_until(lambda: attempt("squeue").returncode == 0)
 
 
 def calls_to_slurm():
@@ -127,7 +131,9 @@ def flood(daemon, lines):
     delays = write_chunks("probe", chunks, CHUNKS_A_SECOND)
     seconds, after = SECONDS + delays[-1], ask("status")[0]
     lines, scored = ((after[key] - before[key]) / seconds for key in ("lines", "scored"))
-    print(f"{lines:,.0f} lines a second, {scored:,.0f} scored, on {(cpu_seconds(daemon) - used) / seconds:.0%} of a core")
+    print(
+        f"{lines:,.0f} lines a second, {scored:,.0f} scored, on {(cpu_seconds(daemon) - used) / seconds:.0%} of a core"
+    )
     print(f"line to decision: {sorted(delays)[len(delays) * 99 // 100]:.2f} s at the 99th percentile of {len(delays)}")
     print(f"calls to slurmctld: {(calls_to_slurm() - calls) / seconds * 60:.0f} a minute")
 

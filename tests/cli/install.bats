@@ -32,6 +32,10 @@ completions() {
     equals "$(completions --state '')" ""
 }
 
+@test "the job script in the manual is the one that the demo runs" {
+    contains "$(<"$CONTRIB/../docs/jobs.md")" "$(<"$CONTRIB/checkpoint-job.sh")"
+}
+
 @test "the RPM spec has the version of the source" {
     equals "srisk $(awk '/^Version:/ { print $2 }' "$CONTRIB/srisk.spec")" "$(srisk --version)"
 }
