@@ -74,6 +74,19 @@ void auto_free(void *variable);
                 (array).at[kept_++] = *(item); \
         (array).len = kept_; \
     } while (0)
+/* The first `i` below `count` from which on the condition holds, or `count`; by bisection. */
+#define FIRST_WHERE(i, count, ...) \
+    ({ \
+        size_t low_ = 0; \
+        for (size_t high_ = (count); low_ < high_;) { \
+            size_t i = (low_ + high_) / 2; \
+            if (__VA_ARGS__) \
+                high_ = i; \
+            else \
+                low_ = (i) + 1; \
+        } \
+        low_; \
+    })
 /* -1, 0 or 1, for comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -45,6 +45,23 @@ static inline bool span_eat(struct span *text, struct span prefix)
     return true;
 }
 
+static inline void span_skip_blanks(struct span *text)
+{
+    while (text->len && (text->at[0] == ' ' || text->at[0] == '\t'))
+        span_skip(text, 1);
+}
+
+/* Takes any blanks, and then the word up to the next. */
+static inline struct span span_word(struct span *text)
+{
+    span_skip_blanks(text);
+    struct span word = {text->at, 0};
+    while (word.len < text->len && word.at[word.len] != ' ' && word.at[word.len] != '\t')
+        word.len++;
+    span_skip(text, word.len);
+    return word;
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -6,15 +6,7 @@ enum { LOOK_BACK = 256 };
 
 static size_t count_before(const usec *times, size_t len, usec time)
 {
-    size_t low = 0;
-    while (low < len) {
-        size_t middle = (low + len) / 2;
-        if (times[middle] < time)
-            low = middle + 1;
-        else
-            len = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, len, times[i] >= time);
 }
 
 void recent_row(const window *past, const struct fleet_times *fleet, float row[RECENT_FEATURES])

@@ -21,7 +21,7 @@ static void *take_tasks(void *argument)
     return NULL;
 }
 
-unsigned parallel_threads(unsigned threads)
+static unsigned parallel_threads(unsigned threads)
 {
     cpu_set_t allowed;
     if (threads)

@@ -6,6 +6,3 @@
 /* Calls task(context, i) for each i below `tasks`, and returns when all are done. `threads` includes the caller; 0
  * means one for each processor that the process may use. */
 void parallel_for(size_t tasks, unsigned threads, void (*task)(void *context, size_t index), void *context);
-
-/* How many threads a setting of `threads` stands for. */
-unsigned parallel_threads(unsigned threads);

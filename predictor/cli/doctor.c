@@ -144,7 +144,7 @@ static char *plugin_keyword(const char *path)
                 AUTO(free) char *pattern = string_printf("%s/%s", *name == '/' ? "" : dirname(parent), name);
                 glob(pattern, GLOB_APPEND, NULL, &files);
             } else if (span_contains(line, SPAN("spank_srisk.so"))) {
-                keyword = span_copy((struct span){line.at, strcspn(line.at, " \t")});
+                keyword = span_copy(span_word(&line));
             }
         }
     }

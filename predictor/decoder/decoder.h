@@ -11,7 +11,6 @@
 #include "decoder/kernels.h"
 
 enum { MAX_INPUTS = 8, MAX_RISKS = 16 };
-#define MAX_WEIGHTS ((size_t)1 << 31)
 
 struct decoder_shape {
     size_t layers, heads, width, hidden, context, risks;

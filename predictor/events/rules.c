@@ -25,16 +25,6 @@ struct rules {
     struct names text;
 };
 
-static struct span take_word(struct span *line)
-{
-    struct span word = {line->at, 0};
-    while (word.len < line->len && line->at[word.len] != ' ' && line->at[word.len] != '\t')
-        word.len++;
-    span_skip(line, word.len);
-    *line = span_trim(*line);
-    return word;
-}
-
 static unsigned find_name(struct span word, const char *const *names, unsigned count)
 {
     unsigned i = 0;
@@ -45,7 +35,8 @@ static unsigned find_name(struct span word, const char *const *names, unsigned c
 
 static bool add_reason(struct rules *rules, struct span line, struct error *err)
 {
-    struct reason_rule rule = {find_name(take_word(&line), reason_class_names, REASON_OURS)};
+    struct reason_rule rule = {find_name(span_word(&line), reason_class_names, REASON_OURS)};
+    span_skip_blanks(&line);
     if (rule.class == REASON_OURS || !line.len)
         return FAIL(err, "write it as: reason fault|planned|ignored PATTERN");
     AUTO(free) char *caseless = string_printf("(?i)%.*s", SHOWN(line));
@@ -57,15 +48,16 @@ static bool add_reason(struct rules *rules, struct span line, struct error *err)
 
 static bool add_rule(struct rules *rules, struct span line, struct error *err)
 {
-    struct span class = take_word(&line);
+    struct span class = span_word(&line);
     if (span_is(class, "reason"))
         return add_reason(rules, line, err);
     struct rule rule = {find_name(class, rule_class_names, COUNT(rule_class_names))};
     if (rule.class == COUNT(rule_class_names))
         return FAIL(err, "'%.*s' is not failure, hardware, drain, boot, shutdown, trace, ignore, job, normal or reason",
                     SHOWN(class));
-    rule.name = names_keep(&rules->text, take_word(&line));
-    rule.tag = span_of(names_keep(&rules->text, take_word(&line)));
+    rule.name = names_keep(&rules->text, span_word(&line));
+    rule.tag = span_of(names_keep(&rules->text, span_word(&line)));
+    span_skip_blanks(&line);
     if (span_equal(rule.tag, SPAN("-")))
         rule.tag.len = 0;
     if (!line.len)

@@ -1,28 +1,12 @@
 #include "ingest/header.h"
 
-static void skip_spaces(struct span *text)
-{
-    while (text->len && (text->at[0] == ' ' || text->at[0] == '\t'))
-        span_skip(text, 1);
-}
-
-static struct span take_word(struct span *text)
-{
-    skip_spaces(text);
-    struct span word = {text->at, 0};
-    while (word.len < text->len && word.at[word.len] != ' ' && word.at[word.len] != '\t')
-        word.len++;
-    span_skip(text, word.len);
-    return word;
-}
-
 bool header_take_uptime(struct span *message)
 {
     struct span rest = *message;
     int64_t number;
     if (!span_eat(&rest, SPAN("[")))
         return false;
-    skip_spaces(&rest);
+    span_skip_blanks(&rest);
     if (!span_number(&rest, 1, 12, &number) || !span_eat(&rest, SPAN(".")) || !span_number(&rest, 6, 6, &number) ||
         !span_eat(&rest, SPAN("]")))
         return false;
@@ -88,9 +72,9 @@ static bool is_host(struct span word)
 /* "host tag[pid]: message", where the tag may be missing. */
 static bool parse_syslog(struct span text, struct line *line)
 {
-    line->host = take_word(&text);
+    line->host = span_word(&text);
     line->message = text;
-    struct span tag = take_word(&text);
+    struct span tag = span_word(&text);
     if (tag.len > 1 && tag.at[tag.len - 1] == ':') {
         line->tag = (struct span){tag.at, tag.len - 1};
         line->message = text;
@@ -117,7 +101,7 @@ static void read_origin(struct span element, struct header *header)
 /* RFC 5424's "-", or elements in brackets whose quoted values may hold escapes and brackets. */
 static bool take_structured_data(struct span *text, struct header *header)
 {
-    skip_spaces(text);
+    span_skip_blanks(text);
     if (span_eat(text, SPAN("-")))
         return true;
     do {
@@ -140,14 +124,14 @@ static bool parse_rfc5424(struct span text, struct header *header)
     struct line *line = &header->line;
     if (!stamp_take_iso(&text, &header->stamp))
         return false;
-    line->host = take_word(&text);
-    struct span tag = take_word(&text), process = take_word(&text);
+    line->host = span_word(&text);
+    struct span tag = span_word(&text), process = span_word(&text);
     int64_t pid;
     if (!span_equal(tag, SPAN("-")))
         line->tag = tag;
     if (span_number(&process, 1, 9, &pid))
         line->pid = (uint32_t)pid;
-    take_word(&text); /* the message's type */
+    span_word(&text); /* the message's type */
     if (!is_host(line->host) || !take_structured_data(&text, header))
         return false;
     span_eat(&text, SPAN(" \xef\xbb\xbf"));

@@ -50,7 +50,8 @@ bool splitter_run(struct splitter *splitter, struct input *input, struct error *
             return false;
         if (!splitter->number && (span_eat(&bytes, SPAN("\xff\xfe")) || span_eat(&bytes, SPAN("\xfe\xff"))))
             return FAIL(err, "%s is UTF-16; convert it with: iconv -f UTF-16 -t UTF-8", input_name(input));
-        if (!splitter->number && bytes.len && memchr(bytes.at, '\r', bytes.len - 1) && !memchr(bytes.at, '\n', bytes.len))
+        if (!splitter->number && bytes.len && memchr(bytes.at, '\r', bytes.len - 1) &&
+            !memchr(bytes.at, '\n', bytes.len))
             return FAIL(err, "%s ends its lines with CR alone; convert it with: tr '\\r' '\\n'", input_name(input));
         splitter_feed(splitter, bytes);
     } while (bytes.len && !splitter->stop);

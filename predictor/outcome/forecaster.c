@@ -96,7 +96,7 @@ void forecaster_pack(const struct forecaster *forecaster, buffer *out)
     seal_end(out);
 }
 
-struct forecaster *forecaster_unpack(struct span file, struct error *err)
+static struct forecaster *forecaster_unpack(struct span file, struct error *err)
 {
     struct unpacker in;
     if (!seal_open(file, &seal, &in, err))

@@ -43,7 +43,6 @@ void forecaster_row(const struct forecaster *forecaster, const struct sketch *sk
 enum { MAX_JOB_SHAPES = 64, MAX_JOB_ROW = JOB_FEATURES + MAX_JOB_SHAPES };
 
 void forecaster_pack(const struct forecaster *forecaster, buffer *out);
-struct forecaster *forecaster_unpack(struct span file, struct error *err);
 /* Sets *forecaster to the installed model, or to NULL if there is none. */
 bool forecaster_load(const struct config *config, struct forecaster **forecaster, struct error *err);
 void forecaster_free(struct forecaster *forecaster);

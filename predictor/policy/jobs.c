@@ -217,8 +217,8 @@ void follow_up_jobs(const struct deciding *deciding)
             about_job(&rescue, record(deciding, NULL, ACTION_REQUEUE, ACTION_DONE, "confirmed by Slurm"));
         memory->requeue = running ? UNDONE : job && (job->pending || job->completing) ? ACHIEVED : UNDOING;
         /* Slurm sets its two-minute delay when the old run has been cleaned up, so ours must come after. */
-        if (memory->requeue == ACHIEVED && job->pending && !any_part_is_completing(deciding->cluster, job) && !is_paused(deciding) &&
-            enforces_any_job(deciding->config))
+        if (memory->requeue == ACHIEVED && job->pending && !any_part_is_completing(deciding->cluster, job) &&
+            !is_paused(deciding) && enforces_any_job(deciding->config))
             intend(&rescue, ACTION_RESTART, "it need not wait for Slurm's requeue delay")->quiet = true;
     }
 }

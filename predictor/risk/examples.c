@@ -115,13 +115,5 @@ usec examples_lead(const struct examples *examples, const struct example *exampl
 
 size_t examples_from(const struct examples *examples, usec time)
 {
-    size_t low = 0, high = examples->list.len;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (examples->list.at[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, examples->list.len, examples->list.at[i].time >= time);
 }

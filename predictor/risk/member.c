@@ -84,15 +84,7 @@ static double *weigh_examples(struct member *member, const struct lesson *lesson
 static size_t draw(const double *running, size_t count, struct random *random)
 {
     double target = random_unit(random) * running[count - 1];
-    size_t low = 0;
-    for (size_t high = count - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (running[middle] <= target)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, count - 1, running[i] > target);
 }
 
 /* Failures are few, and a decoder soon learns them by heart: by the chance events around their signs, or by their exact

@@ -102,7 +102,7 @@ static void unpack_parts(struct unpacker *in, struct model *model)
     }
 }
 
-struct model *model_unpack(struct span file, struct error *err)
+static struct model *model_unpack(struct span file, struct error *err)
 {
     struct unpacker in;
     if (!seal_open(file, &seal, &in, err))

@@ -43,7 +43,6 @@ bool model_may_act(const struct model *model);
 struct stream_settings model_stream(const struct model *model, const struct rules *rules);
 
 void model_pack(const struct model *model, buffer *out);
-struct model *model_unpack(struct span file, struct error *err);
 
 /* Sets *model to the installed model, or to NULL if there is none. */
 bool model_load(const struct config *config, struct model **model, struct error *err);

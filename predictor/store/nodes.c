@@ -16,7 +16,8 @@ static struct span key_of(struct span host, struct key *key)
     return (struct span){key->text, len};
 }
 
-struct span host_short_name(struct span host)
+/* The host without its domain. An IP address has none. */
+static struct span host_short_name(struct span host)
 {
     const char *dot = memchr(host.at, '.', host.len), *last_dot = memrchr(host.at, '.', host.len);
     bool address = dot && last_dot + 1 < host.at + host.len && is_digit(last_dot[1]);

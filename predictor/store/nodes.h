@@ -19,6 +19,3 @@ uint32_t nodes_add(struct nodes *nodes, struct span host);        /* NONE past t
 uint32_t nodes_find(const struct nodes *nodes, struct span host); /* NONE if unknown */
 void nodes_clear(struct nodes *nodes);
 DEFINE_AUTO_VALUE(nodes, struct nodes, nodes_clear)
-
-/* The host without its domain. An IP address has none. */
-struct span host_short_name(struct span host);

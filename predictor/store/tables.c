@@ -159,9 +159,8 @@ bool store_read_due_verdict(struct store *store, usec now, struct records *recor
     *waiting = db_run(db, "SELECT 1 FROM verdicts WHERE due > 0 LIMIT 1", NULL);
     read_verdicts(store,
                   db_query(db,
-                           "SELECT * FROM verdicts v WHERE due > 0 AND due <= ? AND EXISTS (SELECT 1 FROM jobs WHERE "
-                           "start = v.start AND id = v.id)"
-                           " ORDER BY due LIMIT 1",
+                           "SELECT * FROM verdicts v WHERE due > 0 AND due <= ?"
+                           " AND EXISTS (SELECT 1 FROM jobs WHERE start = v.start AND id = v.id) ORDER BY due LIMIT 1",
                            WITH(INTEGER(now))),
                   records);
     const struct verdict *verdict = records->verdicts.at;
