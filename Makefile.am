@@ -31,7 +31,8 @@ uninstall-local:
 	! cmp -s $(srcdir)/contrib/srisk.conf '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf' || rm '$(DESTDIR)$(sysconfdir)/srisk/srisk.conf'
 
 dist_man_MANS = docs/srisk.1 docs/srisk.conf.5 docs/spank_srisk.8
-dist_pkgdata_DATA = contrib/srisk.conf contrib/checkpoint-job.sh
+dist_pkgdata_DATA = contrib/srisk.conf
+dist_pkgdata_SCRIPTS = contrib/checkpoint-job.sh
 pkgdata_DATA = contrib/plugstack.conf
 rsyslogdir = $(pkgdatadir)/rsyslog
 dist_rsyslog_DATA = contrib/rsyslog/centre.conf contrib/rsyslog/centre.logrotate contrib/rsyslog/node-forward.conf \
@@ -79,7 +80,7 @@ dist_manual_DATA = docs/architecture.md docs/configuration.md docs/enforce.md do
 	docs/jobs.md docs/logs.md docs/models.md docs/operating.md docs/performance.md docs/security.md
 prometheusdir = $(pkgdatadir)/prometheus
 dist_prometheus_DATA = contrib/prometheus/alerts.yml contrib/prometheus/grafana.json
-dist_pkgdata_SCRIPTS = contrib/cluster
+dist_pkgdata_SCRIPTS += contrib/cluster
 unit_DATA = $(SERVICES)
 dist_unit_DATA = contrib/systemd/srisk-train.timer
 
