@@ -54,7 +54,7 @@ $(INCLUDED): %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
 
 CLEANFILES = contrib/plugstack.conf $(SERVICES) $(INCLUDED)
-EXTRA_DIST = $(EMBEDDED) $(SERVICES:=.in) LICENSE .clang-format .clang-tidy ruff.toml contrib/build \
+EXTRA_DIST = $(EMBEDDED) $(SERVICES:=.in) LICENSE .clang-format .clang-tidy ruff.toml docs/sriskd.8 contrib/build \
 	contrib/debian contrib/debs contrib/demo contrib/packages contrib/plugstack.conf.in contrib/srisk.spec \
 	contrib/systemd/sandbox.conf tests/.shellcheckrc tests/helpers.bash tests/lint tests/run tests/cli tests/fuzz/run \
 	tests/fuzz/seeds tests/cluster/large $(wildcard $(srcdir)/tests/bench/*.py $(srcdir)/tests/cluster/*.ba*)
