@@ -109,11 +109,11 @@ INLINE float largest_lane(vector v)
 {
 #pragma GCC unroll 4
     for (size_t step = LANES / 2; step; step /= 2) {
-        vector other = v;
+        float other[LANES];
 #pragma GCC unroll 16
         for (size_t i = 0; i < LANES; i++)
             other[i] = v[i ^ step];
-        v = larger(v, other);
+        v = larger(v, load(other));
     }
     return v[0];
 }
