@@ -97,7 +97,8 @@ typedef ARRAY(char) buffer;
 
 static inline void buffer_add(buffer *buf, const void *bytes, size_t len)
 {
-    RESERVE(*buf, buf->len + len + 1);
+    if (len >= buf->cap - buf->len)
+        array_grow(&buf->at, &buf->cap, buf->len + len + 1, 1);
     if (len)
         memcpy(buf->at + buf->len, bytes, len);
     buf->len += len;

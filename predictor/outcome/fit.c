@@ -189,6 +189,7 @@ static bool try_method(const struct errand *errand, struct trial_of_method *tria
         PUSH(trial->features, feature);
     if (!grow(errand, &trial->features, fitting->split, chief ? MOST_TRIAL_ROWS : MOST_TRIAL_ROWS / 4, &trees, gains))
         return false;
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a row is never empty
     qsort_r(trial->features.at, trial->features.len, sizeof *trial->features.at, most_gain_first, gains);
     trial->features.len = chief ? FEATURES_KEPT : FEATURES_KEPT / 3;
     for (size_t i = 0; trees.roots.len && i < fitting->cases->len; i++) {

@@ -43,9 +43,10 @@ static void draw_leads(buffer *page, const json_t *caught)
             bin++;
         most = fmax(most, ++counts[bin]);
     }
-    struct chart chart = {page, {"From the alarm to the failure", 0, COUNT(ends), labels}, {"Failures", 0, most}};
+    const size_t bins = COUNT(ends);
+    struct chart chart = {page, {"From the alarm to the failure", 0, (double)bins, labels}, {"Failures", 0, most}};
     chart_begin(&chart, "Lead times");
-    for (size_t bin = 0; bin < COUNT(ends); bin++)
+    for (size_t bin = 0; bin < bins; bin++)
         chart_bar(&chart, bin, counts[bin]);
     chart_end(&chart);
 }

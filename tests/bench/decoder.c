@@ -17,19 +17,19 @@ static const struct decoder_shape usual = {2, 3, 48, 96, 24, 4, 7, {128, 128, 12
 static const struct bench {
     const char *name;
     enum work work;
+    unsigned threads;
     const struct decoder_shape *shape;
     size_t batch, length, generated;
-    unsigned threads;
 } benches[] = {
-    {"train-default", TRAIN, &usual, 64, 24, 0, 1},
-    {"train-default-2", TRAIN, &usual, 64, 24, 0, 2},
-    {"train-reference", TRAIN, &reference, 16, 128, 0, 1},
-    {"train-paper", TRAIN, &paper, 1, 1024, 0, 1},
-    {"score-1", SCORE, &usual, 1, 24, 0, 1},
-    {"score-64", SCORE, &usual, 64, 24, 0, 1},
-    {"decode-reference-1", DECODE, &reference, 1, 16, 112, 1},
-    {"decode-reference-64", DECODE, &reference, 64, 16, 112, 1},
-    {"decode-paper-1", DECODE, &paper, 1, 16, 128, 1},
+    {"train-default", TRAIN, 1, &usual, 64, 24, 0},
+    {"train-default-2", TRAIN, 2, &usual, 64, 24, 0},
+    {"train-reference", TRAIN, 1, &reference, 16, 128, 0},
+    {"train-paper", TRAIN, 1, &paper, 1, 1024, 0},
+    {"score-1", SCORE, 1, &usual, 1, 24, 0},
+    {"score-64", SCORE, 1, &usual, 64, 24, 0},
+    {"decode-reference-1", DECODE, 1, &reference, 1, 16, 112},
+    {"decode-reference-64", DECODE, 1, &reference, 64, 16, 112},
+    {"decode-paper-1", DECODE, 1, &paper, 1, 16, 128},
 };
 
 struct trial {

@@ -43,9 +43,9 @@ render() {
         line sim002 "$LOCKUP <script>alert(1)</script>"
     } >today
     srisk --state st import today
-    srisk --state st report --html page.html --json >report
+    srisk --state st report --html page.html --json >fleet.json
     equals "$(stat -c %a page.html)" 600
-    jq -e '(.riskiest | map(.node) | .[:2] | sort) == ["sim001", "sim002"]' report
+    jq -e '(.riskiest | map(.node) | .[:2] | sort) == ["sim001", "sim002"]' fleet.json
     refuses "cannot write /no/page.html" srisk --state st report --html /no/page.html
     render page.html
     equals "$(grep -c '<title>c[0-9]*: ok' dom)" 20000
