@@ -209,8 +209,7 @@ static double joint_risk(struct study *study, struct place place, size_t reach)
     float row[RECENT_FEATURES], margin;
     row_at(study, place, row);
     trees_predict(&study->forests[reach], row, &margin);
-    /* A leaf of a forest is one Newton step from even odds, which is linear in its share of failures. */
-    return (sigmoid(head_logit(study, place, reach)) + margin / 4 + 0.5) / 2;
+    return (sigmoid(head_logit(study, place, reach)) + sigmoid(margin)) / 2;
 }
 
 static bool grow_forest(struct study *study, size_t reach, struct error *err)

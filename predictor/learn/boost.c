@@ -84,8 +84,16 @@ static double attribute(const json_t *tree, const char *name, size_t node)
     return json_is_true(value) ? 1 : json_number_value(value);
 }
 
+/* A forest's leaf is one Newton step from even odds. For two classes that is linear in the share of class 1, and so can
+ * never be sure; the logit of that share can. */
+static float leaf_value(const struct growing *growing, double step)
+{
+    double forest = growing->forest;
+    return (float)(growing->forest && growing->classes == 2 ? logit(0.5 + step * forest / 4) / forest : step);
+}
+
 /* Copies a tree breadth first, which puts each pair of children side by side. */
-static void add_tree(struct trees *trees, const json_t *tree, double *gains)
+static void add_tree(struct trees *trees, const struct growing *growing, const json_t *tree, double *gains)
 {
     AUTO(free) id_list order = {0};
     uint32_t root = (uint32_t)trees->nodes.len;
@@ -102,6 +110,8 @@ static void add_tree(struct trees *trees, const json_t *tree, double *gains)
             PUSH(order, (uint32_t)attribute(tree, "right_children", from));
             if (gains)
                 gains[node.feature] += attribute(tree, "loss_changes", from);
+        } else {
+            node.value = leaf_value(growing, node.value);
         }
         PUSH(trees->nodes, node);
     }
@@ -117,7 +127,7 @@ static void add_tree(struct trees *trees, const json_t *tree, double *gains)
     }
 }
 
-static bool copy_trees(BoosterHandle booster, struct trees *trees, double *gains)
+static bool copy_trees(BoosterHandle booster, const struct growing *growing, struct trees *trees, double *gains)
 {
     bst_ulong len;
     const char *text;
@@ -130,7 +140,7 @@ static bool copy_trees(BoosterHandle booster, struct trees *trees, double *gains
         return false;
     size_t i;
     json_array_foreach (list, i, tree) {
-        add_tree(trees, tree, gains);
+        add_tree(trees, growing, tree, gains);
         PUSH(trees->output_of_root, (uint32_t)json_integer_value(json_array_get(outputs, i)));
     }
     return true;
@@ -155,5 +165,5 @@ bool boost(const struct table *table, const struct growing *growing, struct tree
               set_parameters(booster, growing, prior);
     for (unsigned round = 0; ok && round < growing->rounds; round++)
         ok = XGBoosterUpdateOneIter(booster, (int)round, matrix) == 0;
-    return (ok && copy_trees(booster, trees, gains)) || FAIL(err, "XGBoost failed: %s", XGBGetLastError());
+    return (ok && copy_trees(booster, growing, trees, gains)) || FAIL(err, "XGBoost failed: %s", XGBGetLastError());
 }

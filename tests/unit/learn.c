@@ -53,6 +53,22 @@ TEST(trees_learn_an_interaction_with_missing_values_and_explain_it)
     assert_true(effects[0] > 1 && effects[1] > 1 && fabsf(effects[2]) < effects[1] / 5);
 }
 
+TEST(a_forest_gives_the_share_that_it_saw_even_near_certainty)
+{
+    static const float shares[] = {0.01F, 0.3F, 0.99F};
+    AUTO(table) struct table table = {1};
+    AUTO(trees) struct trees trees = {0};
+    for (size_t kind = 0; kind < COUNT(shares); kind++)
+        for (int i = 0; i < 5000; i++)
+            table_add(&table, &(float){(float)kind}, (float)i < 5000 * shares[kind], 1);
+    assert_works(boost(&table, &(struct growing){2, 1, 3, 20, 1, 0.6, 1, 1, 1, 1, 1}, &trees, NULL, &err));
+    for (size_t kind = 0; kind < COUNT(shares); kind++) {
+        float margin;
+        trees_predict(&trees, &(float){(float)kind}, &margin);
+        assert_near(sigmoid(margin), shares[kind], 0.01);
+    }
+}
+
 TEST(a_risk_fades_as_the_node_outlives_it)
 {
     struct risk risk = {0, {0.1F, 0.6F, 0.88F, 0.9F}};
