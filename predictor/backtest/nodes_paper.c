@@ -12,7 +12,7 @@
 
 /* A failure is looked for within each of these numbers of events. */
 static const size_t reaches[] = {1, 4, 16};
-enum { REACHES = COUNT(reaches), LONGEST = 16, TEST_CASES = 1000, FOREST_CASES = 6000 };
+enum { REACHES = COUNT(reaches), LONGEST = 16, TEST_CASES = 5000, FOREST_CASES = 30000 };
 #define TRAINING_SHARE 0.8
 
 /* The window that ends with a node's `index`th event. */
@@ -212,12 +212,26 @@ static double joint_risk(struct study *study, struct place place, size_t reach)
     return (sigmoid(head_logit(study, place, reach)) + sigmoid(margin)) / 2;
 }
 
+/* How many of each class a balanced set can have, without using a place twice. */
+static size_t balanced_cases(const place_list places[2], size_t most)
+{
+    return MIN(most, MIN(places[0].len, places[1].len));
+}
+
+/* The classes take turns, and each is spread evenly over its places. */
+static struct place balanced_place(const place_list places[2], size_t cases, size_t i)
+{
+    return places[i % 2].at[i / 2 * places[i % 2].len / cases];
+}
+
 static bool grow_forest(struct study *study, size_t reach, struct error *err)
 {
     AUTO(table) struct table table = {RECENT_FEATURES};
-    for (size_t i = 0; i < 2 * (size_t)FOREST_CASES; i++) {
+    const place_list *places = study->places[false][reach];
+    size_t cases = balanced_cases(places, FOREST_CASES);
+    for (size_t i = 0; i < 2 * cases; i++) {
         float row[RECENT_FEATURES];
-        row_at(study, draw(study, &study->places[false][reach][i % 2]), row);
+        row_at(study, balanced_place(places, cases, i), row);
         table_add(&table, row, i % 2, 1);
     }
     struct growing forest = {.classes = 2,
@@ -240,9 +254,9 @@ static json_t *test_balanced(struct study *study, size_t reach, double temperatu
     struct confusion rule = {0}, head = {0}, joint = {0};
     struct overlap overlap = {0};
     const place_list *places = study->places[true][reach];
-    size_t cases = MIN(TEST_CASES, MIN(places[0].len, places[1].len));
+    size_t cases = balanced_cases(places, TEST_CASES);
     for (size_t i = 0; i < 2 * cases; i++) {
-        struct place place = places[i % 2].at[i / 2 * places[i % 2].len / cases];
+        struct place place = balanced_place(places, cases, i);
         rule.counts[i % 2][continue_from(study, place, reaches[reach], temperature, &overlap)]++;
         head.counts[i % 2][head_logit(study, place, reach) > 0]++;
         joint.counts[i % 2][joint_risk(study, place, reach) > 0.5]++;
