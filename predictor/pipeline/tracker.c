@@ -301,18 +301,43 @@ bool tracker_load(struct tracker *tracker, struct store *store, usec since, usec
     return true;
 }
 
-bool tracker_run(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err)
+/* Advances to `now`, and puts the stored jobs from `*unread` on as their time nears. */
+static bool catch_up(struct tracker *tracker, struct store *store, usec *unread, usec now, usec until,
+                     struct error *err)
+{
+    while (*unread < now) {
+        AUTO(records) struct records records = {0};
+        tracker_advance(tracker, *unread);
+        if (!store_read_next_jobs(store, *unread, until, &records, err))
+            return false;
+        EACH (job, records.jobs)
+            tracker_put(tracker, job);
+        *unread = records.jobs.len ? LAST(records.jobs).start + 1 : until;
+    }
+    tracker_advance(tracker, now);
+    return true;
+}
+
+static bool run_through(struct tracker *tracker, struct store *store, usec unread, usec since, usec until,
+                        struct error *err)
 {
     AUTO(timeline) struct timeline *timeline = timeline_open(store, since, until, err);
     if (!timeline)
         return false;
-    for (const struct happening *happening; (happening = timeline_next(timeline));)
+    for (const struct happening *happening; (happening = timeline_next(timeline));) {
+        if (!catch_up(tracker, store, &unread, happening->time, until, err))
+            return false;
         tracker_step(tracker, happening, &(struct step){0});
-    tracker_advance(tracker, until);
-    return timeline_check(timeline, err);
+    }
+    return catch_up(tracker, store, &unread, until, until, err) && timeline_check(timeline, err);
+}
+
+bool tracker_run(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err)
+{
+    return run_through(tracker, store, FOREVER, since, until, err);
 }
 
 bool tracker_replay(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err)
 {
-    return tracker_load(tracker, store, 0, until, err) && tracker_run(tracker, store, since, until, err);
+    return run_through(tracker, store, 0, since, until, err);
 }

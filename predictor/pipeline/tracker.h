@@ -58,5 +58,5 @@ void tracker_each_running(const struct tracker *tracker, void (*take)(void *cont
 bool tracker_load(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err);
 /* Runs through all of the store's time up to `until`, with the lines from `since` on. */
 bool tracker_run(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err);
-/* The same, after putting every job that started by then. */
+/* The same, with every stored job. */
 bool tracker_replay(struct tracker *tracker, struct store *store, usec since, usec until, struct error *err);

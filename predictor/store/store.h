@@ -56,6 +56,8 @@ bool store_read_health(struct store *store, usec until, struct records *records,
 bool store_read_open_outages(struct store *store, struct records *records, struct error *err);
 /* The jobs that ran at any time in [since, until). */
 bool store_read_jobs(struct store *store, usec since, usec until, struct records *records, struct error *err);
+/* The first few thousand jobs that started in [since, until), with all that share the last one's start. */
+bool store_read_next_jobs(struct store *store, usec since, usec until, struct records *records, struct error *err);
 /* The verdict that has been due longest, with its job. Sets *waiting to whether any is due now or later. */
 bool store_read_due_verdict(struct store *store, usec now, struct records *records, bool *waiting, struct error *err);
 /* Every run of a job, or of each task or component of it, and their verdicts. */

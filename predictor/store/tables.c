@@ -121,6 +121,17 @@ bool store_read_jobs(struct store *store, usec since, usec until, struct records
                      records, err);
 }
 
+bool store_read_next_jobs(struct store *store, usec since, usec until, struct records *records, struct error *err)
+{
+    return read_jobs(
+        store,
+        db_query(store->db,
+                 "SELECT * FROM jobs WHERE start >= ?1 AND start < min(?2, coalesce((SELECT start + 1 FROM "
+                 "jobs WHERE start >= ?1 ORDER BY start LIMIT 1 OFFSET 2000), ?2)) ORDER BY 1, 2",
+                 WITH(INTEGER(since), INTEGER(until))),
+        records, err);
+}
+
 void store_put_verdict(struct store *store, const struct verdict *verdict, bool due)
 {
     db_run(store->db,

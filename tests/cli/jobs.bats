@@ -22,6 +22,21 @@ setup() {
     refuses "training needs 100" srisk --state few.state train
 }
 
+@test "a long replay lists each job once, under one heading" {
+    awk -v now="$(date +%s)" 'BEGIN {
+        print "JobID|User|Start|End|State"
+        for (job = 1; job <= 25000; job++) {
+            start = now - 86400 + 7 * int(job / 7)
+            print job "|u" job % 9 "|" start "|" start + job % 900 "|" (job % 9 ? "COMPLETED" : "FAILED")
+        }
+    }' >dump
+    srisk --state long import --jobs dump
+    cp st/jobs.model long
+    srisk --state long replay jobs -P >paged
+    srisk --state long replay jobs -P --sort time | cmp - paged
+    [[ $(grep -c '|COMPLETED|-|-|-$\||FAILED|unknown|-|-$' paged) == 25000 && $(wc -l <paged) == 25001 ]]
+}
+
 @test "nothing known only later reaches a forecast" {
     local cut forecasts='map({job, problem, states})'
     cut=$(date -d -8days +%FT%T)
