@@ -5,7 +5,7 @@
 #include "ingest/journal.h"
 
 #define YEAR (DAY * 1461 / 4)
-enum { MAX_REMEMBERED_HOSTS = 1 << 17 };
+enum { MAX_REMEMBERED_HOSTS = 1 << 17, MAX_BORROWERS = 1000 };
 
 /* A copy of a host's last line. */
 struct remembered {
@@ -19,7 +19,8 @@ struct parser {
     struct splitter splitter;
     struct calendar calendar;
     usec earliest, latest, instead, last_time;
-    char *file_node; /* NULL if the file's name gives none */
+    size_t borrowers; /* lines in a row whose own time was impossible */
+    char *file_node;  /* NULL if the file's name gives none */
     int groups[4];
     bool console;
     struct names hosts;
@@ -151,7 +152,8 @@ void parser_take(struct parser *parser, struct header *header)
         return;
     }
     if (line->time < parser->earliest || line->time > parser->latest) {
-        usec instead = parser->instead ? parser->instead : parser->last_time;
+        /* A neighbour that far back says nothing: months of lines would fall on one instant. */
+        usec instead = parser->instead ? parser->instead : parser->borrowers++ < MAX_BORROWERS ? parser->last_time : 0;
         if (!instead) {
             specimens_add(&parser->tally->unreadable, parser->splitter.number,
                           "its time is in the future or before 1980", span_trim(line->message));
@@ -159,6 +161,8 @@ void parser_take(struct parser *parser, struct header *header)
         }
         line->time = instead;
         parser->tally->restamped++;
+    } else {
+        parser->borrowers = 0;
     }
     parser->last_time = line->time;
     line->origin = believed_origin(header, parser->reading->trust);

@@ -115,6 +115,12 @@ jobs_from() {
     holds '.[0].gate_open' --state skewed.state train nodes
 }
 
+@test "a clock that stays wrong does not pile its lines on one instant" {
+    { echo "2024-03-01T10:00:00Z n1 app: right" && seq -f "1970-01-02T00:00:00Z n1 app: line %g" 1500; } >reset
+    holds '.[0].lines | .read == 1001 and .restamped == 1000' --state st import reset
+    srisk --state st import reset | grep -q '500 unreadable'
+}
+
 @test "a backup is a state directory" {
     srisk --state "$HISTORY/state" backup copy
     equals "$(srisk --state copy replay nodes --since now-12days)" "$(srisk --state "$HISTORY/state" replay nodes --since now-12days)"
