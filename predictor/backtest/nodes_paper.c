@@ -204,12 +204,12 @@ static void row_at(const struct study *study, struct place place, float *row)
 }
 
 /* As in the node model, the decoder's risk head and trees have equal say. */
-static double joint_risk(struct study *study, struct place place, size_t reach)
+static double joint_risk(const struct study *study, struct place place, size_t reach, float by_head)
 {
     float row[RECENT_FEATURES], margin;
     row_at(study, place, row);
     trees_predict(&study->forests[reach], row, &margin);
-    return (sigmoid(head_logit(study, place, reach)) + sigmoid(margin)) / 2;
+    return (sigmoid(by_head) + sigmoid(margin)) / 2;
 }
 
 /* How many of each class a balanced set can have, without using a place twice. */
@@ -258,8 +258,9 @@ static json_t *test_balanced(struct study *study, size_t reach, double temperatu
     for (size_t i = 0; i < 2 * cases; i++) {
         struct place place = balanced_place(places, cases, i);
         rule.counts[i % 2][continue_from(study, place, reaches[reach], temperature, &overlap)]++;
-        head.counts[i % 2][head_logit(study, place, reach) > 0]++;
-        joint.counts[i % 2][joint_risk(study, place, reach) > 0.5]++;
+        float by_head = head_logit(study, place, reach);
+        head.counts[i % 2][by_head > 0]++;
+        joint.counts[i % 2][joint_risk(study, place, reach, by_head) > 0.5]++;
     }
     double precision[2] = {confusion_precision(&rule, false), confusion_precision(&rule, true)};
     double recall[2] = {confusion_recall(&rule, false), confusion_recall(&rule, true)};
