@@ -31,7 +31,7 @@ struct splitter *parser_splitter(struct parser *parser);
 struct calendar *parser_calendar(struct parser *parser);
 
 /* A time outside these bounds comes from a broken clock. The line gets `instead`, or if that is 0, its neighbour's
- * time. Until this is called, the bounds are 1980 and tomorrow. */
+ * time; late in a long run of such lines, it is unreadable. Until this is called, the bounds are 1980 and tomorrow. */
 void parser_bound(struct parser *parser, usec earliest, usec latest, usec instead);
 
 /* Takes a line whose header and time were read elsewhere. A message of several lines makes a record of each. */
